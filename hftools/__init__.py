@@ -1,0 +1,6 @@
+"""Fine-tune hate-speech classifiers and span taggers into ordinary Hugging Face checkpoints."""
+
+from hftools.errors import UserError
+from hftools.inference.loading import load
+
+__all__ = ["UserError", "load"]

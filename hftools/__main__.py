@@ -1,0 +1,3 @@
+from hftools.cli import main
+
+main()

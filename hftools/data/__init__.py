@@ -1,0 +1,1 @@
+"""Files and Hub data sets as a DatasetDict; labels, splits, augmentation and the sample."""

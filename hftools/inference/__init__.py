@@ -1,0 +1,1 @@
+"""Predictors, long-text windows and export."""

@@ -1,0 +1,1 @@
+"""Model card, HTML reports and plots."""

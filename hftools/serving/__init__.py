@@ -1,0 +1,1 @@
+"""HTTP routes, batching and the page."""

@@ -1,0 +1,1 @@
+"""Normalizer, word vocabulary, word vectors and tag alignment."""

@@ -1,0 +1,1 @@
+"""Arguments, the Trainer subclass, schedules and LoRA."""

@@ -1,0 +1,1 @@
+"""Whole jobs: a run, cross-validation, comparison, distillation."""
