@@ -1,0 +1,108 @@
+"""The HTTP routes."""
+
+from importlib.resources import files
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from hftools.inference.predictors import Predictor
+from hftools.serving.admission import OPEN_PATHS, Admission
+from hftools.serving.models import Models
+from hftools.serving.monitoring import Metrics, Monitor
+from hftools.serving.perspective import AnalyzeCommentRequest, Perspective, discovery_document
+from hftools.serving.refusals import ANALYZE_PATH, Refusal, check_post
+from hftools.serving.settings import MAX_POSTS, Settings
+
+PAGE_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'"
+ERRORS: dict = {"4XX": {"description": '{"error": {"code", "message", "status"}}. 429 means that the queue is full.'}}
+
+
+class PredictRequest(BaseModel):
+    """Give one of the two fields."""
+
+    text: str | None = Field(None, description="One post. The reply is one object.")
+    texts: list[str] | None = Field(None, description=f"1 to {MAX_POSTS} posts. The reply is a list, in order.")
+
+
+def create_app(model: Predictor, tagger: Predictor | None, settings: Settings) -> FastAPI:
+    """The ASGI application for a model and, optionally, a tagger beside it."""
+    metrics = Metrics()
+    models = Models(model, tagger, settings.queue_size, metrics)
+    perspective = Perspective(models, settings)
+    # FastAPI's own documentation pages need a CDN, and its traces would record the key in the query string.
+    app = FastAPI(
+        title="hftools", docs_url=None, redoc_url=None, responses=ERRORS, telemetry={"tracing": False, "logs": False}
+    )
+
+    @app.post("/predict")
+    async def predict(request: PredictRequest) -> JSONResponse:
+        """Score posts. A classifier gives `prediction` and `scores`; a tagger gives `spans`, in code points."""
+        rows = await models.predict(_posts(request))
+        return JSONResponse(rows if request.texts else rows[0])
+
+    @app.post(ANALYZE_PATH)
+    async def analyze(request: AnalyzeCommentRequest) -> JSONResponse:
+        """Score a comment in Perspective's protocol. Gives `attributeScores`, with offsets in UTF-16 units."""
+        return JSONResponse(await perspective.analyze(request))
+
+    @app.get("/$discovery/rest")
+    async def discovery(request: Request) -> dict:
+        """The discovery document for Google's client libraries."""
+        return discovery_document(str(request.base_url))
+
+    @app.get("/health")
+    async def health() -> dict:
+        """Answers once the model is loaded, with its labels and the attributes that it scores."""
+        return {
+            "status": "ok",
+            "task": models.task,
+            "labels": models.labels,
+            "attributes": perspective.attributes,
+            "needs_key": bool(settings.api_key),
+        }
+
+    @app.get("/metrics")
+    async def prometheus_metrics() -> Response:
+        """Requests, latency, batch sizes, queue length and memory, in Prometheus's text format."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    _add_page(app, "/", "page.html")
+    _add_page(app, "/docs", "docs.html")
+    for error in (Refusal, RequestValidationError, HTTPException):
+        app.add_exception_handler(error, _refuse)
+    app.add_middleware(Admission, api_key=settings.api_key)
+    app.add_middleware(Monitor, metrics=metrics, routes=OPEN_PATHS | {"/predict", "/metrics", ANALYZE_PATH})
+    return app
+
+
+def _posts(request: PredictRequest) -> list[str]:
+    texts = request.texts if request.text is None else [request.text]
+    if not texts or (request.text is not None and request.texts is not None):
+        raise Refusal(400, 'Expected either {"text": "a post"} or {"texts": ["one post or more"]}.')
+    if len(texts) > MAX_POSTS:
+        raise Refusal(413, f"A request may hold {MAX_POSTS} posts, found {len(texts)}. Send them in parts.")
+    for text in texts:
+        check_post(text)
+    return texts
+
+
+def _add_page(app: FastAPI, path: str, name: str) -> None:
+    html = files("hftools.serving").joinpath(name).read_text(encoding="utf-8")
+
+    @app.get(path, include_in_schema=False)
+    async def page() -> HTMLResponse:
+        return HTMLResponse(html, headers={"Content-Security-Policy": PAGE_POLICY})
+
+
+async def _refuse(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        error = Refusal(400, f"{fault['msg']}, at {'.'.join(map(str, fault['loc']))[:100]!r}.")
+    elif isinstance(error, HTTPException):
+        error = Refusal(error.status_code, f"{error.detail}. See /docs.")
+    assert isinstance(error, Refusal)
+    return error.response(request.scope["path"])

@@ -1,0 +1,42 @@
+"""Loads the models and serves them until told to stop."""
+
+import signal
+import socket
+import sys
+
+import uvicorn
+
+from hftools.console import say
+from hftools.errors import UserError
+from hftools.inference.loading import load
+from hftools.serving.app import create_app
+from hftools.serving.settings import Settings
+
+SHUTDOWN_SECONDS = 120
+
+
+def serve(model: str, tagger: str | None, settings: Settings, trust_remote_code: bool = False) -> None:
+    """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
+    with listen(settings) as listener:
+        app = create_app(load(model, trust_remote_code), load(tagger, trust_remote_code) if tagger else None, settings)
+        # No access log and no WebSocket log: both print the query string, where Perspective's clients put the key.
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=SHUTDOWN_SECONDS
+        )
+        # uvicorn raises the signal again once it has drained. That is a clean stop, not a failure.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        host = f"[{settings.host}]" if listener.family == socket.AF_INET6 else settings.host
+        say(f"Serving {model} at http://{host}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run([listener])
+
+
+def listen(settings: Settings) -> socket.socket:
+    """Take the port now, so that a clash shows before the model loads."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise UserError(f"Cannot listen: {error.strerror}. Choose another --port or --host.") from error
+    # Connections inherit this. Without it a reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
