@@ -1,0 +1,38 @@
+"""What cleaning, disguising and augmenting must agree on: function words, links, and stand-ins for letters."""
+
+
+def _words(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+NEGATIONS = _words(
+    """no not never none nobody nothing nowhere neither nor without hardly barely cannot
+    aint arent cant couldnt didnt doesnt dont hasnt havent isnt shouldnt wasnt werent wont wouldnt"""
+)
+
+# Negations are left out on purpose: without them "you are not stupid" is an insult.
+STOP_WORDS = _words(
+    """a an the this that these those some any each every all both such other own same few more most
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves
+    he him his himself she her hers herself it its itself they them their theirs themselves
+    i'm i've i'll i'd we're we've we'll you're you've you'll you'd he's she's it's that's they're they've they'll
+    who whom whose which what when where why how there here then now again once too very just only also
+    am is are was were be been being have has had having do does did doing
+    will would shall should can could may might must
+    and or but so if because as than while until
+    of at by for with about against between into through during before after above below
+    to from up down in out on off over under"""
+)
+
+# Cyrillic first, then Greek.
+LOOKALIKES = {
+    **{"a": "аα", "c": "с", "d": "ԁ", "e": "еε", "h": "һ", "i": "іι", "j": "ј", "k": "кκ", "l": "ӏ", "n": "η"},
+    **{"o": "оο", "p": "рρ", "q": "ԛ", "s": "ѕ", "t": "τ", "u": "υ", "v": "ѵν", "w": "ԝω", "x": "хχ", "y": "уγ"},
+    **{"A": "АΑ", "B": "ВΒ", "C": "С", "E": "ЕΕ", "H": "НΗ", "I": "ІΙ", "J": "Ј", "K": "КΚ", "M": "МΜ"},
+    **{"N": "Ν", "O": "ОΟ", "P": "РΡ", "S": "Ѕ", "T": "ТΤ", "X": "ХΧ", "Y": "УΥ", "Z": "Ζ"},
+}
+
+LEETSPEAK = {"a": "4@", "e": "3", "i": "1", "o": "0", "s": "5$", "t": "7"}
+
+# Also matches e-mail addresses and HTML entities, which are no more made of words than links are.
+LINK_OR_MENTION = r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*+@[\w.]+|&#?\w+;"

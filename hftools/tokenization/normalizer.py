@@ -1,0 +1,173 @@
+"""Text cleaning that is saved inside the tokenizer, so that it travels with the checkpoint.
+
+`Replace` aligns its output with the last character it removed. Patterns therefore use `\\K` to keep a word's
+first character and rewrite only what follows, and the word's offsets still cover all of the original.
+"""
+
+import json
+from dataclasses import dataclass, field
+from html import unescape
+from string import ascii_letters
+from typing import TYPE_CHECKING
+
+from tokenizers import Regex, Tokenizer
+from tokenizers.normalizers import NFKC, Normalizer, Replace, Sequence
+
+from hftools.data.wordlists import LEETSPEAK, LOOKALIKES, STOP_WORDS
+from hftools.errors import UserError
+from hftools.tokenization.emoji import COMMON_EMOJI
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerFast
+
+MAX_MIN_WORD_LENGTH = 20
+# A normalizer cannot compute a character from its number, so each decoded entity costs a pass over the post.
+DECODED_CHARACTERS = "\"'‘’“”…–—" + COMMON_EMOJI[:24]
+NAMED_ENTITIES = ("lt", "gt", "quot", "apos", "nbsp")
+# Flags a character for replacement. It is invisible, so any that the post held are gone by then.
+MARK = "\u2063"
+# Styles that NFKC leaves alone: small capitals, and white letters on black circles and squares.
+SMALL_CAPITALS = dict(zip("abcdefghijklmnopqrstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ", strict=True))
+STYLED = {
+    letter: SMALL_CAPITALS.get(letter, "") + chr(0x1F150 + index) + chr(0x1F170 + index)
+    for index, letter in enumerate(ascii_letters[:26])
+}
+
+
+@dataclass
+class Cleaning:
+    """How the saved tokenizer cleans a post."""
+
+    normalize: bool = field(
+        default=True, metadata={"help": "Decode HTML entities, mask links and mentions, and undo disguises."}
+    )
+    squeeze_letters: bool = field(default=True, metadata={"help": "Shorten stretched words: 'sooooo' becomes 'soo'."})
+    drop_stop_words: bool = field(default=False, metadata={"help": "Remove English stop words, but not negations."})
+    drop_symbols: bool = field(default=False, metadata={"help": "Remove punctuation, numbers and emoji."})
+    min_word_length: int = field(default=1, metadata={"help": "Remove words with fewer letters than this."})
+    stem: bool = field(default=False, metadata={"help": "Apply the Porter stemmer (word-level models only)."})
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_word_length <= MAX_MIN_WORD_LENGTH:
+            raise UserError(
+                f"--min_word_length must be from 0 to {MAX_MIN_WORD_LENGTH}, but is {self.min_word_length}. "
+                "Leave it out to keep every word."
+            )
+
+
+def build_normalizer(cleaning: Cleaning) -> Normalizer:
+    """The steps that `cleaning` asks for, as one normalizer."""
+    steps: list[Normalizer] = []
+    if cleaning.normalize:
+        steps += [*_decode_entities(), *_unify_characters(), *_mask_links_and_mentions(), *_undo_disguises()]
+    if cleaning.squeeze_letters:
+        # Exactly three can be a spelling ("Schifffahrt", "VIII", "KKK"), unless they end a word or are long vowels.
+        steps.append(_replace(r"([A-Za-z])\K(?:\1{2,}(?=\1)|(?<=[A-Za-z][a-z])\1(?=\1(?:\b|(?<=[aiouy]))))"))
+    if cleaning.drop_stop_words:
+        words = "|".join(sorted(STOP_WORDS)).replace("'", "['’]")
+        steps.append(_replace(rf"(?<!\w|\w['’])(?i:{words})(?!['’]?\w) ?"))
+    if cleaning.drop_symbols:
+        steps += [_replace(r"['’](?<=\p{L}.)(?=\p{L})"), _replace(r"[^\p{L}\p{M}\s\u200c\u200d]++", " ")]
+    if cleaning.min_word_length > 1:
+        letter = r"[\w'’\u200c\u200d]"
+        steps.append(_replace(rf"(?<!{letter}){letter}{{1,{cleaning.min_word_length - 1}}}(?!{letter}) ?"))
+    return Sequence(steps)
+
+
+def with_cleaning(tokenizer: "PreTrainedTokenizerFast", cleaning: Cleaning) -> "PreTrainedTokenizerFast":
+    """A copy of `tokenizer` that cleans first. It is of the plain class: others rebuild their normalizer on loading."""
+    from transformers import PreTrainedTokenizerFast
+
+    normalizer = build_normalizer(cleaning)
+    saved = json.loads(tokenizer.backend_tokenizer.to_str())
+    steps = [json.loads(normalizer.__getstate__()), *_own_steps(saved["normalizer"])]
+    saved["normalizer"] = {"type": "Sequence", "normalizers": steps}
+    for token in saved["added_tokens"]:
+        # Otherwise "<s>" without its symbols would match every "s" in a post.
+        token["normalized"] &= normalizer.normalize_str(token["content"]) == token["content"]
+    return PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(json.dumps(saved)),
+        model_max_length=tokenizer.model_max_length,
+        model_input_names=tokenizer.model_input_names,
+        padding_side=tokenizer.padding_side,
+        **tokenizer.special_tokens_map,
+    )
+
+
+def _own_steps(saved: dict | None) -> list[dict]:
+    """The encoder's own normalizers, without the nested sequence that an earlier `with_cleaning` put first."""
+    if saved is None:
+        return []
+    steps = saved.get("normalizers", [saved])
+    return steps[1:] if steps and steps[0]["type"] == "Sequence" else steps
+
+
+def _replace(pattern: str, replacement: str = "") -> Normalizer:
+    return Replace(Regex(pattern), replacement)
+
+
+def _decode_entities() -> list[Normalizer]:
+    return [
+        _replace(r"&\K(?:amp;)++"),
+        *(Replace(f"&{name};", unescape(f"&{name};")) for name in NAMED_ENTITIES),
+        Replace("&#x27;", "'"),
+        *(Replace(f"&#{ord(character)};", character) for character in DECODED_CHARACTERS),
+        # From 8192 up: the rarer punctuation, symbols and emoji, which would each cost several meaningless tokens.
+        _replace(r"(?:&#(?:[89]\d{3}|1[0-2]\d{3}|65\d{3}|12\d{4});)++", " "),
+    ]
+
+
+def _unify_characters() -> list[Normalizer]:
+    invisible = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}]&&[^\s\u200c\u200d]]"
+    # From Arabic to Mongolian, by way of the Indic scripts, joiners are part of the spelling.
+    stray_joiner = r"[\u200c\u200d](?<![\u0600-\u109f\u1780-\u18af].)"
+    strokes_and_stacked_accents = r"[\u0300-\u036f]{3,}|[\u0305\u0332-\u0338]"
+    return [
+        _replace(f"{invisible}|{stray_joiner}|{strokes_and_stacked_accents}"),
+        Replace("´", "'"),  # NFKC would turn it into a space and an accent.
+        NFKC(),
+    ]
+
+
+def _mask_links_and_mentions() -> list[Normalizer]:
+    name = r"\w{1,30}(?![\w@$])"
+    return [
+        _replace(r"w(?<![\w.@/]w)(?=ww\.\w)", "http://w"),
+        _replace(r"[Hh]\K(?i:ttps?)://[!#-;=?-~]*[A-Za-z0-9/]", "ttp"),
+        # "@name" becomes "@ser" and then "user", so that the word starts and ends where the mention did.
+        _replace(rf"@(?<![\w@$]@)\K{name}(?: +@{name})*+", "ser"),
+        _replace(r"@(?<![\w@$]@)(?=ser\b)", "u"),
+    ]
+
+
+def _undo_disguises() -> list[Normalizer]:
+    lookalikes, styled, leet = ("".join(table.values()) for table in (LOOKALIKES, STYLED, LEETSPEAK))
+    latin = rf"\p{{Latin}}{styled}"
+    latin_word = (
+        rf"(?<![\p{{L}}{styled}])(?=[{lookalikes}]*+[{latin}])(?=[{latin}{lookalikes}]++(?!\p{{L}}))",
+        rf"[\p{{Latin}}&&[^{styled}]]",
+        f"[{lookalikes}{styled}]",
+    )
+    # Digits between letters, but not in "b4u", "H1N1", "mp3s" or an e-mail address.
+    leet_word = (
+        rf"(?<![\w@$])(?=[{leet}]*+[A-Za-z]++[{leet}]{{1,3}}(?!s\b)[a-z])"
+        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))",
+        "[A-Za-z]",
+        f"[{leet}]",
+    )
+    stand_ins = {
+        letter: "".join(table.get(letter, "") for table in (LOOKALIKES, STYLED, LEETSPEAK)) for letter in ascii_letters
+    }
+    separator, letter = "[ ._*-]", r"[A-Za-z](?![^\W_]|['’])"
+    return [
+        *(_replace(rf"(?:{start}|\G(?!\A)){plain}*+{odd}\K", MARK) for start, plain, odd in (latin_word, leet_word)),
+        *(_replace(f"[{odd}]{MARK}", plain) for plain, odd in stand_ins.items() if odd),
+        # Four or more single letters with the same separator between them.
+        _replace(
+            rf"(?:(?<![\w'’])(?=[A-Za-z]({separator})(?:{letter}\1){{2}}{letter})[A-Za-z]\K{separator}"
+            + "".join(rf"|\G(?<=[{one}])[A-Za-z]\K[{one}]" for one in separator[1:-1])
+            + f")(?={letter})"
+        ),
+        # A word's only underscore. Several are more likely to stand for spaces.
+        _replace(r"_(?<=[A-Za-z]_)(?=[A-Za-z]++\b(?!@))(?<!_[A-Za-z]{1,20}_)"),
+    ]
