@@ -1,0 +1,122 @@
+"""The scikit-learn classifiers on TF-IDF, saved without pickle."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import skops.io
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from skops.io.exceptions import UntrustedTypesFoundException
+from tokenizers import Tokenizer
+
+from hftools.data.schema import Task
+from hftools.errors import UserError
+from hftools.tokenization.normalizer import Cleaning
+from hftools.tokenization.words import Vocabulary, count_words, word_tokenizer
+
+if TYPE_CHECKING:
+    from hftools.data.corpus import Corpus
+
+MODEL_FILE = "model.skops"
+_TRUSTED_TYPES = ["scipy.sparse._csr.csr_matrix", "sklearn.multiclass._ConstantPredictor", "sklearn.tree._tree.Tree"]
+_MAX_VOCABULARY = 50_000
+_NEIGHBOURS = 15
+_POSTS_AT_ONCE = 1000
+
+
+@dataclass
+class Baseline:
+    """One estimator, or several that vote."""
+
+    task: Task
+    labels: list[str]
+    tokenizer: Tokenizer
+    row_of_word: np.ndarray
+    tfidf: TfidfTransformer
+    estimators: list[BaseEstimator]
+
+    def probabilities(self, texts: list[str]) -> np.ndarray:
+        """A row for each post and a column for each label."""
+        if not texts:
+            return np.zeros((0, len(self.labels)))
+        features = self.tfidf.transform(_count_rows(texts, self.tokenizer, self.row_of_word))
+        opinions = np.zeros((len(self.estimators), len(texts), len(self.labels)))
+        for opinion, estimator in zip(opinions, self.estimators, strict=True):
+            opinion[:, estimator.classes_] = estimator.predict_proba(features).reshape(len(texts), -1)
+        return opinions[0] if len(opinions) == 1 else majority(opinions, self.task)
+
+    def save(self, folder: str | Path) -> None:
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        fitted = {"row_of_word": self.row_of_word, "tfidf": self.tfidf, "estimators": self.estimators}
+        skops.io.dump(fitted, folder / MODEL_FILE, compression=zipfile.ZIP_DEFLATED)
+        self.tokenizer.save(str(folder / "tokenizer.json"))
+        config = {
+            "model_type": "hftools-sklearn",
+            "problem_type": f"{self.task}_classification",
+            "id2label": dict(enumerate(self.labels)),
+        }
+        (folder / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """Open a saved baseline, refusing any type that `save` does not write."""
+        folder = Path(folder)
+        try:
+            fitted = skops.io.load(folder / MODEL_FILE, trusted=_TRUSTED_TYPES)
+        except (UntrustedTypesFoundException, zipfile.BadZipFile) as error:
+            raise UserError(f"{folder / MODEL_FILE} is not a model that hftools saved: {error}") from error
+        config = json.loads((folder / "config.json").read_bytes())
+        task = Task(config["problem_type"].removesuffix("_classification"))
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        return cls(task, list(config["id2label"].values()), tokenizer, **fitted)
+
+
+def majority(opinions: np.ndarray, task: Task) -> np.ndarray:
+    """Shares of the vote. The mean probability is one more voter, which breaks ties but cannot overturn a majority."""
+    votes = opinions >= 0.5 if task == Task.MULTI_LABEL else np.eye(opinions.shape[-1])[opinions.argmax(-1)]
+    return (votes.sum(0) + opinions.mean(0)) / (len(opinions) + 1)
+
+
+def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> Baseline:
+    """Fit `tfidf-knn`, `tfidf-forest` or `tfidf-vote` on the training split."""
+    train = corpus.splits["train"]
+    texts, targets = train["text"][:], np.array(train[corpus.task.column][:])
+    counts = count_words(texts, cleaning)
+    vocabulary = Vocabulary.of(counts.frequent(min_count=2), counts.stem, _MAX_VOCABULARY)
+    tokenizer, row_of_word = word_tokenizer(cleaning, vocabulary.rows), np.array(list(vocabulary.rows.values()))
+    tfidf = TfidfTransformer(sublinear_tf=True)
+    features = tfidf.fit_transform(_count_rows(texts, tokenizer, row_of_word))
+
+    neighbours = KNeighborsClassifier(min(_NEIGHBOURS, len(texts)), metric="euclidean", weights="distance")
+    forest = RandomForestClassifier(criterion="entropy", class_weight="balanced", min_samples_leaf=2, random_state=seed)
+    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
+    members = {"tfidf-knn": [neighbours], "tfidf-forest": [forest], "tfidf-vote": [regression, neighbours, forest]}[
+        name
+    ]
+    if corpus.task == Task.MULTI_LABEL:
+        members = [OneVsRestClassifier(member) for member in members]
+    estimators = [member.fit(features, targets) for member in members]
+    return Baseline(corpus.task, corpus.labels, tokenizer, row_of_word, tfidf, estimators)
+
+
+def _count_rows(texts: list[str], tokenizer: Tokenizer, row_of_word: np.ndarray) -> sparse.csr_matrix:
+    # [CLS] is counted too. An empty post would otherwise sit at the origin, the nearest neighbour of most posts.
+    posts = [
+        row_of_word[encoding.ids]
+        for start in range(0, len(texts), _POSTS_AT_ONCE)
+        for encoding in tokenizer.encode_batch_fast(texts[start : start + _POSTS_AT_ONCE])
+    ]
+    rows, ends = np.concatenate(posts), np.cumsum([0, *map(len, posts)])
+    counts = sparse.csr_matrix((np.ones(len(rows)), rows, ends), shape=(len(texts), row_of_word.max() + 1))
+    counts.sum_duplicates()
+    return counts

@@ -1,0 +1,79 @@
+"""The names that `--model` takes, with the sizes and training settings that suit each."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from hftools.data.schema import Task
+from hftools.errors import UserError
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """`source` is a Hub id or folder, the `model_type` of a custom model, or the name of a scikit-learn one."""
+
+    kind: Literal["pretrained", "custom", "sklearn"]
+    source: str
+    training: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def _custom(architecture: str, training: dict[str, Any], **settings: Any) -> ModelSpec:
+    return ModelSpec("custom", f"hftools-{architecture}", training, settings)
+
+
+def _schedule(rate: float, batch: int, epochs: int, **flags: Any) -> dict[str, Any]:
+    return {
+        "learning_rate": rate,
+        "per_device_train_batch_size": batch,
+        "num_train_epochs": epochs,
+        "lr_scheduler_type": "linear",
+        "weight_decay": 0.0,
+        **flags,
+    }
+
+
+PRETRAINED = {
+    "distilbert": ModelSpec("pretrained", "distilbert/distilbert-base-uncased"),
+    "bert": ModelSpec("pretrained", "google-bert/bert-base-uncased"),
+    "roberta": ModelSpec("pretrained", "FacebookAI/roberta-base"),
+    "xlm-roberta": ModelSpec("pretrained", "FacebookAI/xlm-roberta-base"),
+    "modernbert": ModelSpec("pretrained", "answerdotai/ModernBERT-base"),
+    "minilm": ModelSpec("pretrained", "sentence-transformers/all-MiniLM-L6-v2"),
+}
+
+_ON_GLOVE = {"pretrained_vectors": True, "hidden_size": 60, "pooling": "max", "dense_size": 50, "dropout": 0.1}
+
+CLASSIFIERS = {
+    "glove-lstm": _custom("lstm", _schedule(5e-3, 32, 5), **_ON_GLOVE),
+    "glove-bilstm": _custom("lstm", _schedule(5e-3, 32, 5), **_ON_GLOVE, bidirectional=True),
+    "lstm": _custom("lstm", _schedule(3e-3, 64, 3)),
+    "bilstm": _custom("lstm", _schedule(3e-3, 64, 3), bidirectional=True),
+    "cnn": _custom("cnn", _schedule(2e-3, 32, 3)),
+    "elmo": _custom("elmo", _schedule(1e-3, 32, 5)),
+    "sparse-attention": _custom("sparse-attention", _schedule(2e-3, 32, 5)),
+    "fasttext": _custom("fasttext", _schedule(1e-2, 64, 4)),
+    "bow-lr": _custom("bag", _schedule(2e-2, 64, 5)),
+    "tfidf-lr": _custom("bag", _schedule(5e-2, 64, 5), tfidf=True),
+    "bow-dnn": _custom("bag", _schedule(2e-3, 64, 3), hidden_size=64),
+    "tfidf-dnn": _custom("bag", _schedule(3e-3, 64, 3), hidden_size=64, tfidf=True),
+    "tfidf-knn": ModelSpec("sklearn", "tfidf-knn"),
+    "tfidf-forest": ModelSpec("sklearn", "tfidf-forest"),
+    "tfidf-vote": ModelSpec("sklearn", "tfidf-vote"),
+}
+
+TAGGERS = {
+    "atlantis": _custom("atlantis", _schedule(1e-3, 32, 3)),
+    "transformer": _custom("atlantis", _schedule(1e-3, 32, 3), lstm_size=0),
+    "bilstm": _custom("atlantis", _schedule(1e-3, 32, 3), num_blocks=0),
+}
+
+
+def find_model(name: str, task: Task) -> ModelSpec:
+    """Look a name up for this task. A name that is in no table is a Hub id or a folder."""
+    role, names = ("tagger", TAGGERS) if task == Task.TAGGING else ("classifier", CLASSIFIERS)
+    names = names | PRETRAINED
+    if name in names:
+        return names[name]
+    if name in CLASSIFIERS | TAGGERS:
+        raise UserError(f"This task needs a {role}, and {name} is not one. Pass a Hub id or one of {', '.join(names)}.")
+    return ModelSpec("pretrained", name)

@@ -1,0 +1,86 @@
+"""Fitting a word model's tables to the training split: vocabulary, stems, IDF and pretrained vectors."""
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from transformers import PreTrainedModel
+
+from hftools.console import say
+from hftools.data.corpus import Corpus
+from hftools.errors import UserError
+from hftools.models.bag import BagConfig
+from hftools.models.embedding import UNKNOWN_ID, EmbeddingConfig, WordConfig
+from hftools.models.registry import ARCHITECTURES
+from hftools.tokenization.normalizer import Cleaning
+from hftools.tokenization.vectors import local_vectors, read_vectors
+from hftools.tokenization.words import Vocabulary, WordCounts, count_words, word_tokenizer
+
+Vectors = dict[str, np.ndarray]
+
+
+def build_word_model(
+    config: WordConfig, vectors_source: str | None, cleaning: Cleaning, corpus: Corpus
+) -> tuple[PreTrainedModel, Tokenizer]:
+    """Size the config's tables by the words seen, build its model and fill the tables."""
+    if isinstance(config, EmbeddingConfig) and config.pretrained_vectors and not vectors_source:
+        vectors_source = _default_vectors(corpus)
+        config.pretrained_vectors = vectors_source is not None
+    frozen = isinstance(config, EmbeddingConfig) and config.frozen_vectors
+    counts = count_words(corpus.splits["train"]["text"][:], cleaning)
+
+    vectors: Vectors = {}
+    if vectors_source:
+        # Unseen words cost a frozen table nothing. In a trained one they would slow every step.
+        vectors = read_vectors(vectors_source, counts.words, also_first=config.max_vocabulary if frozen else 0)
+        _report_coverage(vectors_source, vectors, counts)
+        config.embedding_size = len(next(iter(vectors.values())))
+    words = [word for word in counts.frequent(1) if word in vectors] if frozen else counts.frequent(config.min_count)
+    vocabulary = Vocabulary.of([*words, *vectors], counts.stem, config.max_vocabulary)
+    config.vocab_size = len(vocabulary.rows)
+    config.num_stems = len(vocabulary.stems) if cleaning.stem else 0
+
+    model = ARCHITECTURES[config.model_type](config)
+    if cleaning.stem:
+        model.rows.row_of_word = torch.tensor(list(vocabulary.rows.values()))
+    if isinstance(config, BagConfig) and config.tfidf:
+        model.idf = _inverse_document_frequency(vocabulary, counts)
+    if vectors:
+        _copy_vectors(vectors, vocabulary, model.embeddings.weight.detach())
+    return model, word_tokenizer(cleaning, vocabulary.rows)
+
+
+def _default_vectors(corpus: Corpus) -> str | None:
+    if path := local_vectors():
+        return str(path)
+    if not corpus.is_sample:
+        raise UserError(
+            "This model needs word vectors, and none were given. Pass --vectors glove.6B.100d to download them "
+            "(862 MB, once), or --vectors FILE."
+        )
+    say("No --vectors: on the bundled sample only, the model learns word vectors of its own in place of GloVe.")
+    return None
+
+
+def _report_coverage(source: str, vectors: Vectors, counts: WordCounts) -> None:
+    covered = [count for word, count in counts.words.items() if word in vectors]
+    if not covered:
+        raise UserError(f"{source} has a vector for none of the training words. Pass --vectors in the posts' language.")
+    say(
+        f"Vectors from {source} cover {len(covered):,} of {len(counts.words):,} distinct training words, "
+        f"and {sum(covered) / counts.words.total():.1%} of their uses."
+    )
+
+
+def _inverse_document_frequency(vocabulary: Vocabulary, counts: WordCounts) -> torch.Tensor:
+    posts = torch.tensor([counts.stems[stem] for stem in vocabulary.stems])
+    # Markers occur in no post. They weigh nothing, as words outside the vocabulary do in scikit-learn.
+    return (((1 + counts.posts) / (1 + posts)).log() + 1) * (posts > 0)
+
+
+def _copy_vectors(vectors: Vectors, vocabulary: Vocabulary, table: torch.Tensor) -> None:
+    # Stems such as "happi" are not in GloVe, so a stem takes the vector of its commonest word.
+    by_row = {row: vectors[word] for word, row in reversed(vocabulary.rows.items()) if word in vectors}
+    known = torch.from_numpy(np.stack(list(by_row.values())))
+    table[: Vocabulary.NUM_MARKERS] = 0
+    table[UNKNOWN_ID] = known.mean(0)
+    table[list(by_row)] = known
