@@ -1,0 +1,16 @@
+"""Train a small, fast student on a classifier's scores."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="the teacher: a run, an export or a Hub classifier")
+    parser.add_argument(
+        "flags", nargs=argparse.REMAINDER, help="a recipe's flags, such as --train_file and --output_dir"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from hftools.workflows.distillation import distill
+
+    distill(arguments.model, arguments.flags)

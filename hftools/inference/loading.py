@@ -1,0 +1,38 @@
+"""Open a run, an export or a Hub model, importing only the libraries that it needs."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hftools.errors import UserError
+
+if TYPE_CHECKING:
+    from hftools.inference.predictors import Predictor
+
+EXPORT_FILE = "export.json"
+BASELINE_FILE = "model.skops"
+
+
+def load(
+    model: str | os.PathLike[str], trust_remote_code: bool = False, *, device: str | None = None, fp32: bool = False
+) -> "Predictor":
+    """A predictor for a folder or Hub id. `fp32` turns off bf16, which is used where the hardware has it."""
+    from hftools.inference.predictors import Classifier, predictor_for
+
+    folder = Path(model).expanduser()
+    if (folder / EXPORT_FILE).is_file():
+        from hftools.inference.onnx_runtime import open_export
+
+        return predictor_for(open_export(folder))
+    if folder.exists() and not (folder / "config.json").is_file():
+        raise UserError(f"Expected a finished run or an export in {folder}, but it has no config.json.")
+    if (folder / BASELINE_FILE).is_file():
+        from hftools.models.baselines import Baseline
+
+        baseline = Baseline.load(folder)
+        thresholds = json.loads((folder / "config.json").read_bytes()).get("decision_thresholds", {})
+        return Classifier(baseline.task, baseline.labels, baseline.probabilities, thresholds)
+    from hftools.inference.torch_runtime import open_network
+
+    return predictor_for(open_network(str(folder if folder.exists() else model), trust_remote_code, device, fp32))

@@ -1,0 +1,109 @@
+"""What `hftools.load` returns: a classifier or a tagger of raw posts."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hftools.data.schema import Task
+from hftools.data.spans import tags_to_spans
+from hftools.errors import UserError
+from hftools.inference.decisions import decide, to_probabilities
+from hftools.inference.network import Network, TokenLogits
+
+Item = TypeVar("Item")
+
+# Enough to batch by length well, and few enough to keep memory flat.
+CHUNK_POSTS = 4096
+CHUNK_CHARACTERS = 2_000_000
+
+
+def in_chunks(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    characters = 0
+    for item in items:
+        chunk.append(item)
+        characters += length(item)
+        if len(chunk) == CHUNK_POSTS or characters >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def text_chunks(texts: str | Iterable[str]) -> Iterator[list[str]]:
+    def length(text: str) -> int:
+        if not isinstance(text, str):
+            raise UserError(f"Expected each post to be a string, but found {text!r:.40}.")
+        return len(text)
+
+    return in_chunks([texts] if isinstance(texts, str) else texts, length)
+
+
+@dataclass
+class Classifier:
+    task: Task
+    labels: list[str]
+    score: Callable[[list[str]], np.ndarray] = field(repr=False)
+    thresholds: dict[str, float]
+
+    def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
+        """A row for each post and a column for each label."""
+        return np.concatenate([np.empty((0, len(self.labels))), *map(self.score, text_chunks(texts))])
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        return decide(probabilities, self.task, self.labels, self.thresholds)
+
+    def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
+        """For each post, its `prediction` (a list of labels when several may hold) and `scores`."""
+        probabilities = self.probabilities(texts)
+        return [
+            {"prediction": self.name(decision), "scores": dict(zip(self.labels, scores, strict=True))}
+            for decision, scores in zip(self.decide(probabilities).tolist(), probabilities.tolist(), strict=True)
+        ]
+
+    def name(self, decision: int | list[int]) -> str | list[str]:
+        if isinstance(decision, int):
+            return self.labels[decision]
+        return [label for label, chosen in zip(self.labels, decision, strict=True) if chosen]
+
+
+class Tagger:
+    task = Task.TAGGING
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.tags = network.signature.outputs
+        self.labels = list(dict.fromkeys(tags_to_spans([(0, 1)], [tag])[0]["label"] for tag in self.tags if tag != "O"))
+
+    def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
+        """For each post, its `spans`, with offsets into the text as it was given."""
+        return [
+            {"spans": self.spans(text, tokens)}
+            for chunk in text_chunks(texts)
+            for text, tokens in zip(chunk, self.network.token_logits(chunk), strict=True)
+        ]
+
+    def spans(self, text: str, tokens: TokenLogits) -> list[dict[str, Any]]:
+        spans = tags_to_spans(tokens.offsets, [self.tags[index] for index in tokens.logits.argmax(-1)])
+        if not spans:
+            return []
+        confidence = to_probabilities(tokens.logits, self.task).max(-1)
+        starts = [start for start, _ in tokens.offsets]
+        edges = np.searchsorted(starts, [(span["start"], span["end"]) for span in spans])
+        return [
+            {**span, "text": text[span["start"] : span["end"]], "score": float(confidence[first:last].mean())}
+            for span, (first, last) in zip(spans, edges, strict=True)
+            if last > first
+        ]
+
+
+Predictor = Classifier | Tagger
+
+
+def predictor_for(network: Network) -> Predictor:
+    signature = network.signature
+    if signature.task is Task.TAGGING:
+        return Tagger(network)
+    return Classifier(signature.task, signature.outputs, network.probabilities, signature.thresholds)

@@ -1,0 +1,86 @@
+"""Raw text as the token windows that a model reads, and windows as padded batches."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from hftools.data.schema import MAX_POST_CHARACTERS
+from hftools.errors import UserError
+
+
+class Window(NamedTuple):
+    """Part of a post. Each of the post's tokens is owned by one window: the one that sees most around it."""
+
+    ids: list[int]
+    post: int
+    owned_in_window: slice
+    owned_in_post: slice
+
+
+class Windowed(NamedTuple):
+    windows: list[Window]
+    offsets: list[list[tuple[int, int]]]
+
+
+class Windower:
+    """Passes a post of up to `limit` tokens whole, and cuts a longer one into overlapping windows of `size`."""
+
+    def __init__(self, tokenizer: Tokenizer, limit: int, size: int) -> None:
+        self.tokenizer = (
+            Tokenizer.from_str(tokenizer.to_str()) if tokenizer.truncation or tokenizer.padding else tokenizer
+        )
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.limit, self.size = limit, min(size, limit)
+        special = self.tokenizer.encode("word").special_tokens_mask
+        self.lead, self.trail = special.index(0), special[::-1].index(0)
+
+    def split(self, texts: Sequence[str], with_offsets: bool = False) -> Windowed:
+        longest = max(map(len, texts), default=0)
+        if longest > MAX_POST_CHARACTERS:
+            raise UserError(f"A post may have {MAX_POST_CHARACTERS:,} characters at most, but one has {longest:,}.")
+        # Half of a surrogate pair, as a cut tweet leaves in JSON, is not UTF-8. One `?` keeps the offsets.
+        texts = [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
+        encodings = self.tokenizer.encode_batch(texts) if with_offsets else self.tokenizer.encode_batch_fast(texts)
+        return Windowed(
+            [window for post, encoding in enumerate(encodings) for window in self.cut(encoding.ids, post)],
+            [encoding.offsets[self.lead : len(encoding) - self.trail] for encoding in encodings if with_offsets],
+        )
+
+    def cut(self, ids: list[int], post: int) -> Iterator[Window]:
+        length = len(ids) - self.lead - self.trail
+        if len(ids) <= self.limit:
+            yield Window(ids, post, slice(self.lead, self.lead + length), slice(0, length))
+            return
+        opening, body, closing = ids[: self.lead], ids[self.lead : self.lead + length], ids[self.lead + length :]
+        width = self.size - self.lead - self.trail
+        starts = [*range(0, length - width, width - width // 4), length - width]
+        borders = [0, *((start + width + following) // 2 for start, following in pairwise(starts)), length]
+        for start, first, last in zip(starts, borders, borders[1:], strict=False):
+            owned = slice(self.lead + first - start, self.lead + last - start)
+            yield Window(opening + body[start : start + width] + closing, post, owned, slice(first, last))
+
+
+def pad(rows: Sequence[Sequence[int] | np.ndarray], value: int, multiple: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """The rows filled out on the right, and the mask of what is real. An empty row still gets one position."""
+    lengths = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
+    mask = np.arange(-(-max(lengths.max(), 1) // multiple) * multiple) < lengths[:, None]
+    padded = np.full(mask.shape, value, dtype=np.int64)
+    padded[mask] = np.concatenate(rows)
+    return padded, mask.astype(np.int64)
+
+
+def group_by_length(lengths: Sequence[int], tokens_per_batch: int) -> list[list[int]]:
+    """Row numbers in batches of like length, so that next to nothing is spent on padding."""
+    batches: list[list[int]] = []
+    room = 0
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        if room == 0:
+            batches.append([])
+            room = max(1, tokens_per_batch // max(lengths[row], 1))
+        batches[-1].append(row)
+        room -= 1
+    return batches

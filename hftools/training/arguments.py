@@ -1,0 +1,99 @@
+"""`TrainingArguments`, with a few more flags and defaults that suit this task and this machine."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+from hftools.data.corpus import Corpus
+from hftools.errors import UserError
+from hftools.evaluation.metrics import headline
+from hftools.inference.torch_runtime import best_device
+from hftools.models.fast_encoder import has_bf16
+from hftools.training.schedules import POLICIES
+
+PRETRAINED_DEFAULTS = {"learning_rate": 1e-4, "warmup_steps": 0.1, "weight_decay": 0.01}
+LORA_DEFAULTS = {"learning_rate": 8e-4}
+# A small file needs more passes to get enough updates.
+EPOCH_RANGE = (2, 10)
+WANTED_POSTS = 10_000
+
+
+@dataclass
+class HateTrainingArguments(TrainingArguments):
+    frozen_layers: int | None = field(
+        default=None,
+        metadata={
+            "help": "Lower layers of a pretrained encoder to freeze, with its embeddings. Default: half of them. "
+            "0 trains every weight."
+        },
+    )
+    class_weighting: float = field(
+        default=0.5, metadata={"help": "Weigh classes by rarity to this power: 0 is off, 1 fully balances them."}
+    )
+    early_stopping_patience: int = field(
+        default=3, metadata={"help": "Stop after this many evaluations without a better one. 0 never stops early."}
+    )
+    cyclical: str | None = field(
+        default=None,
+        metadata={"help": "Cycle the learning rate up to --learning_rate.", "choices": [*POLICIES, "none"]},
+    )
+    cycles: int = field(default=4, metadata={"help": "How many cycles the whole training takes."})
+    cycle_gamma: float = field(
+        default=0.999, metadata={"help": "What exp_range multiplies the amplitude by each step."}
+    )
+    lora: bool = field(default=False, metadata={"help": "Train a LoRA adapter, and merge it before saving."})
+    lora_rank: int = field(default=16, metadata={"help": "The rank of the LoRA matrices."})
+
+    def __post_init__(self) -> None:
+        lowest = {"class_weighting": 0, "early_stopping_patience": 0, "frozen_layers": 0, "learning_rate": 0}
+        lowest |= {"cycles": 1, "lora_rank": 1, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 1}
+        for name, least in lowest.items():
+            if (value := getattr(self, name)) is not None and not value >= least:
+                raise UserError(f"--{name} must be at least {least}, but is {value}.")
+        if self.num_train_epochs <= 0 and self.max_steps <= 0:
+            raise UserError(f"--num_train_epochs must be above 0, but is {self.num_train_epochs}.")
+        super().__post_init__()
+        # Several GPUs get a process each, never one process with copies of the model.
+        self._n_gpu = min(self.n_gpu, 1)
+
+
+def runs_on_cpu(flags: dict[str, Any]) -> bool:
+    asked = flags.get("use_cpu") or os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
+    return bool(asked) or best_device().type == "cpu"
+
+
+def with_defaults(flags: dict[str, Any], pretrained: bool, corpus: Corpus) -> dict[str, Any]:
+    """Fill in the flags that were not given, where transformers' own defaults would serve badly."""
+    # Without use_cpu, CPU processes would each train their own copy and never exchange a gradient.
+    cpu = runs_on_cpu(flags)
+    device = torch.device("cpu") if cpu else best_device()
+    precision_chosen = flags.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
+    evaluation = flags.get("eval_strategy", "steps" if flags.keys() & {"eval_steps", "save_steps"} else "epoch")
+    saving = flags.get("save_strategy", "epoch" if evaluation == "no" else evaluation)
+    interval = flags.get("eval_steps") or flags.get("save_steps")
+    defaults = {
+        "per_device_train_batch_size": 32,
+        "num_train_epochs": min(max(math.ceil(WANTED_POSTS / len(corpus.splits["train"])), EPOCH_RANGE[0]), EPOCH_RANGE[1]),
+        "bf16": pretrained and has_bf16(device) and not precision_chosen,
+        "train_sampling_strategy": "group_by_length",
+        "eval_strategy": evaluation,
+        "save_strategy": saving,
+        "logging_strategy": "steps" if evaluation == "steps" or "logging_steps" in flags else "epoch",
+        **(dict.fromkeys(["eval_steps", "save_steps", "logging_steps"], interval) if interval else {}),
+        "load_best_model_at_end": evaluation != "no" and saving in (evaluation, "best"),
+        "metric_for_best_model": headline(corpus.task),
+        "save_total_limit": 2,
+        # The filter hides a diverged loss, and makes a GPU wait at every step.
+        "logging_nan_inf_filter": False,
+        "dataloader_pin_memory": not cpu,
+        "ddp_find_unused_parameters": False,
+        "report_to": "none",
+        "disable_tqdm": False,
+        **(PRETRAINED_DEFAULTS if pretrained else {}),
+        **(LORA_DEFAULTS if flags.get("lora") else {}),
+    }
+    return defaults | flags | {"use_cpu": cpu}

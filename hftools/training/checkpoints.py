@@ -1,0 +1,38 @@
+"""Find the checkpoint to resume from, and explain a failed save."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from hftools.errors import UserError
+
+STATE_FILE = "trainer_state.json"
+
+
+def last_checkpoint(folder: Path) -> Path | None:
+    """The newest one that was written to its end. The Trainer writes its state last."""
+    return max(
+        filter(is_whole, folder.glob("checkpoint-*")), key=lambda path: int(path.name.split("-")[1]), default=None
+    )
+
+
+def is_whole(checkpoint: Path) -> bool:
+    try:
+        return bool(json.loads((checkpoint / STATE_FILE).read_bytes()))
+    except (OSError, ValueError):
+        return False
+
+
+@contextmanager
+def saving_to(folder: Path | str) -> Iterator[None]:
+    """torch and safetensors each report a full disk in their own words."""
+    try:
+        yield
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise UserError(
+            f"Could not write to {folder}; is the disk full? ({str(error).splitlines()[0]}) "
+            "Earlier checkpoints are kept: make room, and the same command resumes."
+        ) from error

@@ -1,0 +1,80 @@
+"""Score a model on validation posts as it would be saved: calibrated, and through the code that users call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from datasets import Dataset
+from torch import nn
+
+from hftools.data.schema import Span, Task
+from hftools.data.spans import OUTSIDE, spans_to_tags, tags_to_spans
+from hftools.errors import UserError
+from hftools.evaluation.calibration import Calibration, fit_calibration
+from hftools.evaluation.metrics import char_f1, quick_scores
+from hftools.inference.decisions import decide, to_probabilities
+from hftools.inference.network import Network, TokenLogits
+from hftools.inference.sharding import sharded
+from hftools.training.loss import batch_accuracy, task_loss
+
+OUTSIDE_SHIFTS = np.linspace(-3, 3, 25)
+SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
+
+
+@dataclass
+class Validation:
+    scores: dict[str, float]
+    calibration: Calibration
+
+
+def validate(network: Network, split: Dataset) -> Validation:
+    task, columns = network.signature.task, split.with_format(None)[:]
+    if task is Task.TAGGING:
+        return _validate_tagger(
+            sharded(network.token_logits, columns["text"]), columns["spans"], network.signature.outputs
+        )
+    logits, gold = np.array(sharded(network.post_logits, columns["text"])), np.array(columns[task.column])
+    fit = _fit_of(task, logits, gold)
+    calibration = fit_calibration(logits, gold, task)
+    predicted = decide(to_probabilities(calibration.apply(logits), task), task, network.signature.outputs)
+    return Validation(fit | quick_scores(task, gold, predicted), calibration)
+
+
+def _validate_tagger(posts: list[TokenLogits], gold: list[list[Span]], tags: list[str]) -> Validation:
+    """The threshold is a shift of the `O` logit, at the peak of the smoothed curve of character F1."""
+    names, outside = np.array(tags), np.array(tags) == OUTSIDE
+
+    def score(shift: float) -> float:
+        chosen = (names[(post.logits + shift * outside).argmax(-1)].tolist() for post in posts)
+        return char_f1(gold, [tags_to_spans(post.offsets, row) for post, row in zip(posts, chosen, strict=True)])
+
+    targets = [
+        tags.index(tag) for post, spans in zip(posts, gold, strict=True) for tag in spans_to_tags(post.offsets, spans)
+    ]
+    fit = _fit_of(Task.SINGLE_LABEL, np.concatenate([post.logits for post in posts]), np.array(targets, dtype=int))
+    curve = np.array([score(shift) for shift in OUTSIDE_SHIFTS])
+    smoothed = np.convolve(np.pad(curve, len(SMOOTHING) // 2, mode="edge"), SMOOTHING, mode="valid")
+    best = np.lexsort((np.abs(OUTSIDE_SHIFTS), -smoothed.round(9)))[0]
+    calibration = Calibration(scale=np.ones(len(tags)), shift=OUTSIDE_SHIFTS[best] * outside)
+    return Validation(fit | {"char_f1": float(curve[best])}, calibration)
+
+
+def _fit_of(task: Task, logits: np.ndarray, gold: np.ndarray) -> dict[str, float]:
+    if not np.isfinite(logits).all():
+        raise UserError("Training diverged: the model's scores are no longer numbers. Lower --learning_rate.")
+    outputs, targets = torch.from_numpy(logits).float(), torch.from_numpy(gold)
+    return {
+        "loss": task_loss(task, outputs, targets, None).item(),
+        "accuracy": batch_accuracy(task, outputs, targets).item(),
+    }
+
+
+@torch.no_grad()
+def fold_into_head(model: nn.Module, calibration: Calibration) -> None:
+    """Rewrite the last linear layer, so that the stock pipeline gives calibrated answers by itself."""
+    layers = [module for module in model.modules() if isinstance(module, nn.Linear)]
+    head = next(layer for layer in reversed(layers) if layer.out_features == len(calibration.scale))
+    scale, shift = (torch.tensor(values).to(head.weight) for values in (calibration.scale, calibration.shift))
+    head.weight.mul_(scale[:, None])
+    if head.bias is not None:
+        head.bias.mul_(scale).add_(shift)

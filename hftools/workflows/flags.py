@@ -1,0 +1,91 @@
+"""A training command's flags, from the command line and YAML files."""
+
+import json
+from argparse import SUPPRESS
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import yaml
+from transformers import HfArgumentParser
+
+from hftools.data.arguments import DataArguments
+from hftools.data.augmentation import Augmentation
+from hftools.errors import UserError
+from hftools.evaluation.operating_points import parse_operating_point
+from hftools.models.arguments import ModelArguments
+from hftools.tokenization.normalizer import Cleaning
+from hftools.training.arguments import HateTrainingArguments
+
+Flags = dict[str, Any]
+Group = TypeVar("Group")
+
+
+@dataclass
+class RunArguments:
+    overwrite_output_dir: bool = field(default=False, metadata={"help": "Replace the run that --output_dir holds."})
+    operating_point: str | None = field(
+        default=None, metadata={"help": "Fit a threshold for 'precision 0.95', 'recall 90%%' or '1%% false positives'."}
+    )
+    seeds: int = field(default=1, metadata={"help": "Train this many times, counting up from --seed."})
+    folds: int | None = field(default=None, metadata={"help": "Cross-validate, with this many folds."})
+
+    def __post_init__(self) -> None:
+        if self.operating_point:
+            parse_operating_point(self.operating_point)
+        if self.seeds < 1:
+            raise UserError(f"--seeds is how many times to train, so it must be at least 1, but is {self.seeds}.")
+
+
+GROUPS = [DataArguments, ModelArguments, RunArguments, Cleaning, Augmentation, HateTrainingArguments]
+
+
+class Parser(HfArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The stock parser would print the usage of some 150 flags above the message."""
+        raise UserError(f"{message}. --help lists the flags.")
+
+
+def parse_flags(argv: list[str], description: str | None, choices: Flags) -> Flags:
+    """The flags that were given, and no others. Those on the command line win over a YAML file's."""
+    parser = Parser(
+        GROUPS, description=description, usage="%(prog)s [FLAGS.yaml] [--FLAG VALUE ...]", allow_abbrev=False
+    )
+    parser.add_argument("--config", action="append", help="A YAML file of flags. It may also be the first argument.")
+    for action in parser._actions:
+        # Defaults depend on the model, the data and the machine, so they are filled in later.
+        action.default = SUPPRESS
+    parser.epilog = "This recipe's defaults: " + " ".join(f"--{name} {value}" for name, value in choices.items())
+    if argv and argv[0].endswith((".yaml", ".yml")):
+        argv = ["--config", *argv]
+    given = vars(parser.parse_args(argv))
+    from_files = [word for path in given.pop("config", []) for word in read_yaml(Path(path))]
+    return vars(parser.parse_args(from_files)) | given
+
+
+def read_yaml(path: Path) -> list[str]:
+    """The file as command-line words, so that one parser checks both."""
+    try:
+        flags = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(flags, dict):
+        raise UserError(f"Expected lines such as `learning_rate: 1e-4` in {path}, but found a {type(flags).__name__}.")
+    return [f"--{name}={as_word(name, value)}" for name, value in flags.items() if value is not None]
+
+
+def as_word(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    if value is False and name.endswith("_strategy"):
+        return "no"  # YAML reads a bare `no` as false.
+    return json.dumps(value) if isinstance(value, dict) else str(value)
+
+
+def group(kind: type[Group], flags: Flags) -> Group:
+    """The dataclass of one group of flags."""
+    names = {member.name for member in fields(kind)}  # type: ignore[arg-type]
+    try:
+        return kind(**{name: value for name, value in flags.items() if name in names})
+    except ValueError as error:
+        raise UserError(str(error)) from None

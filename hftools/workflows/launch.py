@@ -1,0 +1,179 @@
+"""What a recipe's command does: read the flags and the data, then train each model, seed and fold that they ask for."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+
+import torch
+from accelerate import PartialState
+from transformers import set_seed
+
+from hftools.console import is_main_process, quiet_libraries, say
+from hftools.data.arguments import DataArguments
+from hftools.data.augmentation import Augmentation, augment
+from hftools.data.corpus import Corpus, load_corpus, make_folds
+from hftools.data.schema import Task
+from hftools.errors import UserError, exit_on_user_error
+from hftools.evaluation.operating_points import parse_operating_point
+from hftools.models.arguments import ModelArguments
+from hftools.models.baselines import fit_baseline
+from hftools.models.names import find_model
+from hftools.tokenization.normalizer import Cleaning
+from hftools.training.arguments import HateTrainingArguments, runs_on_cpu, with_defaults
+from hftools.training.processes import ensure_processes
+from hftools.training.trainer import HateTrainer
+from hftools.workflows.comparison import compare
+from hftools.workflows.finishing import finish
+from hftools.workflows.flags import Flags, RunArguments, group, parse_flags
+from hftools.workflows.hub import check_credentials, push
+from hftools.workflows.run import Run
+from hftools.workflows.run_folder import RunFolder
+
+SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
+
+
+@dataclass
+class Recipe:
+    """A task's choices. `defaults` are flags, which the user's own override."""
+
+    name: str
+    task: Task
+    train: Callable[[Run], HateTrainer]
+    defaults: Flags
+    sample_column: str | None = None
+    afterwards: list[Callable[[Run], object]] = field(default_factory=list)
+
+
+def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
+    quiet_libraries()
+    with exit_on_user_error():
+        given = parse_flags(
+            sys.argv[1:] if argv is None else argv, recipe.train.__globals__["__doc__"], recipe.defaults
+        )
+        flags = {"output_dir": f"runs/{recipe.name}", "seed": 42} | recipe.defaults | given
+        ensure_processes(use_gpus=not runs_on_cpu(flags))
+        processes = PartialState(cpu=runs_on_cpu(flags))
+        repository = hub_repository(flags)
+        with processes.local_main_process_first():
+            corpus = read_corpus(recipe, flags)
+        folders = [execute(recipe, run) for run in plan_runs(recipe, flags, corpus)]
+        if is_main_process():
+            conclude(flags, folders, repository)
+        if corpus.is_sample:
+            say(SAMPLE_NOTICE)
+        processes.destroy_process_group()
+
+
+def hub_repository(flags: Flags) -> str | None:
+    """Where to upload, checked now rather than after hours of training."""
+    if not flags.get("push_to_hub"):
+        return None
+    if "," in flags["model"] or flags.get("seeds", 1) > 1 or flags.get("folds"):
+        raise UserError("--push_to_hub uploads one run, but this command makes several. Use `hftools push` afterwards.")
+    name = flags.get("hub_model_id") or Path(flags["output_dir"]).resolve().name
+    return check_credentials(name, flags.get("hub_token"), private=flags.get("hub_private_repo") is not False)
+
+
+def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
+    data = group(DataArguments, flags)
+    if not (data.train_file or data.dataset):
+        say(SAMPLE_NOTICE)
+        data.label_column = data.label_column or recipe.sample_column
+    corpus = load_corpus(data, recipe.task)
+    sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.splits.items())
+    say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
+    if flags.get("operating_point"):
+        parse_operating_point(flags["operating_point"]).chosen_labels(corpus.labels, corpus.task)
+    return corpus
+
+
+def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
+    """One run has the output folder to itself. Several each get a folder inside it."""
+    options = group(RunArguments, flags)
+    specs = {name.strip(): find_model(name.strip(), corpus.task) for name in flags["model"].split(",")}
+    folds = (
+        [corpus]
+        if options.folds is None
+        else list(make_folds(corpus, options.folds, group(DataArguments, flags).split_seed))
+    )
+    seeds = range(flags["seed"], flags["seed"] + options.seeds)
+    for (name, spec), seed, (number, fold) in product(specs.items(), seeds, enumerate(folds, 1)):
+        path = Path(flags["output_dir"]).expanduser()
+        if len(specs) * len(seeds) * len(folds) > 1:
+            path /= f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
+        chosen = spec.training | flags | {"model": name, "seed": seed, "seeds": 1}
+        if chosen.get("lora"):
+            chosen.setdefault("keep_emoji", False)  # New tokens would put the whole embedding table in the adapter.
+        augmented = augment(fold, group(Augmentation, chosen), seed)
+        chosen = with_defaults(chosen, spec.kind == "pretrained", augmented)
+        folder = RunFolder(path)
+        # The Trainer itself only ever writes checkpoints: it uploads nothing, and never sees the token.
+        training = group(
+            HateTrainingArguments, chosen | {"output_dir": str(folder.work), "push_to_hub": False, "hub_token": None}
+        )
+        for note in augmented.notes[len(fold.notes) :]:
+            say(note)
+        yield Run(
+            recipe.name,
+            chosen,
+            folder,
+            augmented,
+            spec,
+            group(ModelArguments, chosen),
+            group(Cleaning, chosen),
+            training,
+            options,
+        )
+
+
+def execute(recipe: Recipe, run: Run) -> Path:
+    path, record, overwrite = run.folder.path, run.record(), run.options.overwrite_output_dir
+    one_of_several = path != Path(run.flags["output_dir"]).expanduser()
+    processes = PartialState()
+    processes.wait_for_everyone()
+    if one_of_several and not overwrite and run.folder.holds(record):
+        say(f"{path} is already finished.")
+        return path
+    with run.folder.claim(record, overwrite) if is_main_process() else nullcontext():
+        processes.wait_for_everyone()
+        say(
+            f"Resuming {path} from {run.checkpoint.name}."
+            if run.checkpoint
+            else f"Training {run.model.model} into {path}."
+        )
+        set_seed(run.training.seed)
+        started = time.perf_counter()
+        try:
+            if run.spec.kind == "sklearn":
+                trained = fit_baseline(run.model.model, run.cleaning, run.corpus, run.training.seed)
+            else:
+                trained = recipe.train(run)
+            processes.wait_for_everyone()
+            if is_main_process():
+                finish(run, trained, time.perf_counter() - started)
+        except KeyboardInterrupt:
+            say(f"\nThe same command resumes from {run.checkpoint or 'the start'}.")
+            raise
+        except torch.OutOfMemoryError:
+            raise UserError(
+                "Out of memory. Lower --per_device_train_batch_size and raise --gradient_accumulation_steps."
+            ) from None
+    if is_main_process():
+        for step in recipe.afterwards:
+            step(run)
+    return path
+
+
+def conclude(flags: Flags, folders: list[Path], repository: str | None) -> None:
+    if len(folders) > 1:
+        page = folders[0].parent / "comparison.html"
+        say(f"\n{compare(folders, page)}\nThe charts are in {page}.")
+    else:
+        say(f"The model is in {folders[0]}, with README.md, metrics.json and report.html.")
+    if repository:
+        private = flags.get("hub_private_repo") is not False
+        say(f"Uploaded to {push(folders[0], repository, private=private, token=flags.get('hub_token'))}")

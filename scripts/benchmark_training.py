@@ -1,0 +1,66 @@
+"""Train with a recipe and with the stock Trainer, one after the other, and print the rates and scores.
+
+Flags that it does not know, such as --max_train_samples, go to both.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import mean
+
+from hftools.reporting.summary import text_table
+
+ROOT = Path(__file__).parent.parent
+JOBS = {
+    "olid": ("hasoc_task1", "single_label", "macro_f1"),
+    "davidson": ("davidson", "single_label", "macro_f1"),
+    "jigsaw": ("jigsaw", "multi_label", "macro_f1"),
+    "toxic_spans": ("hate_spans", "tagging", "char_f1"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dataset", choices=JOBS, default="olid")
+    parser.add_argument("--model", default="distilbert")
+    parser.add_argument("--contenders", default="tuned,hftools", help="any of tuned, untuned, hftools, unfrozen, lora")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--output_dir", type=Path, default=Path("runs/benchmark"))
+    flags, shared = parser.parse_known_args()
+
+    recipe, task, score = JOBS[flags.dataset]
+    stock = [f"{ROOT}/scripts/stock_trainer.py", "--task", task]
+    ours = [f"{ROOT}/recipes/{recipe}.py", "--overwrite_output_dir"]
+    commands = {
+        "tuned": stock,
+        "untuned": [*stock, "--untuned"],
+        "hftools": ours,
+        "unfrozen": [*ours, "--frozen_layers", "0"],
+        "lora": [*ours, "--lora"],
+    }
+    results: dict[str, list[dict]] = {name: [] for name in flags.contenders.split(",")}
+    for seed in range(42, 42 + flags.seeds):
+        for name, runs in results.items():
+            folder = flags.output_dir / f"{flags.dataset}-{name}-{seed}"
+            job = ["--dataset", flags.dataset, "--model", flags.model, "--seed", str(seed), "--output_dir", str(folder)]
+            started = time.perf_counter()
+            subprocess.run([sys.executable, *commands[name], *job, *shared], check=True, stdout=sys.stderr)
+            seconds, metrics = time.perf_counter() - started, json.loads((folder / "metrics.json").read_bytes())
+            runs.append(metrics["train"] | {"command": seconds, "score": metrics["test"][score]})
+
+    rates = {name: mean(run["samples_per_second"] for run in runs) for name, runs in results.items()}
+    rows = [[flags.dataset, "posts/s", "ratio", "command s", "peak MB", f"test {score}", "each seed"]]
+    for name, runs in results.items():
+        seconds, memory, quality = (mean(run[key] for run in runs) for key in ("command", "peak_memory_mb", "score"))
+        ratio, each = rates[name] / next(iter(rates.values())), " ".join(f"{run['score']:.3f}" for run in runs)
+        rows.append(
+            [name, f"{rates[name]:.1f}", f"{ratio:.2f}", f"{seconds:.0f}", f"{memory:.0f}", f"{quality:.3f}", each]
+        )
+    print(text_table(rows))
+
+
+if __name__ == "__main__":
+    main()
