@@ -1,0 +1,82 @@
+"""The labelled posts that an audit runs on: a suite in HateCheck's layout, or the user's own file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from hftools.data.files import read_table
+from hftools.data.identities import mentioned_groups
+from hftools.data.known import KNOWN, known_file
+from hftools.data.labelled import Reading, conformed, read_training
+from hftools.data.labels import match_label
+from hftools.data.posts import well_formed
+from hftools.data.schema import Task
+from hftools.data.table import as_text, listed
+from hftools.data.targets import Labelled
+from hftools.evaluation.audit_detector import choose_hateful
+from hftools.evaluation.audit_settings import AuditSettings
+
+SUITE_COLUMNS = ["functionality", "test_case", "label_gold"]
+GROUP_COLUMN = "target_ident"
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Posts, whether each is hateful, and the groups that it names. Only a suite has `functionalities`."""
+
+    name: str
+    texts: list[str]
+    hateful: np.ndarray
+    groups: list[list[str]]
+    functionalities: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_suite(path: Path | None) -> Cases:
+    """A file in HateCheck's layout, or else HateCheck."""
+    name = path.name if path else KNOWN["hatecheck"].credit
+    table = read_table(path or known_file("hatecheck", "test"), "test_case")
+    if len(table.named(SUITE_COLUMNS)) < len(SUITE_COLUMNS):
+        raise table.error(
+            f"expected a suite with the columns {listed(SUITE_COLUMNS)}, but found {listed(table.columns)}. "
+            "Pass ordinary labelled posts as --file."
+        )
+    labelled = read_training(table, Task.SINGLE_LABEL, Reading("test_case", ["label_gold"]))
+    labelled = conformed(labelled, ["hateful", "non-hateful"])
+    return _cases(
+        name, labelled, ["hateful"], _groups(labelled, None), functionalities=_cells(labelled, "functionality")
+    )
+
+
+def read_own_file(path: Path, settings: AuditSettings, model_hateful_labels: list[str]) -> Cases:
+    """The user's labelled posts, whose labels need not be the model's."""
+    columns = settings.label_column.split(",") if settings.label_column else []
+    labelled = read_training(
+        read_table(path, settings.text_column), Task.SINGLE_LABEL, Reading(settings.text_column, columns)
+    )
+    labels, request = labelled.labels(), settings.file_hateful_labels
+    if not request and all(match_label(label, labels) for label in model_hateful_labels):
+        request = ",".join(model_hateful_labels)
+    hateful = choose_hateful(labels, request, "--file_hateful_labels")
+    notes = [*labelled.notes, f"In {path.name}, hateful means: {', '.join(hateful) or 'no label'}."]
+    return _cases(path.name, labelled, hateful, _groups(labelled, settings.group_column), notes=notes)
+
+
+def _cases(name: str, labelled: Labelled, hateful: list[str], groups: list[list[str]], **extras: list[str]) -> Cases:
+    gold = [any(match_label(label, hateful) for label in labelled.names_in(one)) for one in labelled.examples]
+    return Cases(name, [example.text for example in labelled.examples], np.array(gold), groups, **extras)
+
+
+def _groups(labelled: Labelled, column: str | None) -> list[list[str]]:
+    if column or read_table(labelled.path).named([GROUP_COLUMN]):
+        return [[cell] if cell else [] for cell in _cells(labelled, column or GROUP_COLUMN)]
+    return [[group.name for group in mentioned_groups(example.text)] for example in labelled.examples]
+
+
+def _cells(labelled: Labelled, name: str) -> list[str]:
+    """Another column's cell for each example."""
+    table = read_table(labelled.path)
+    column = table.require(name, "--group_column")
+    cells = {number: well_formed(as_text(values.get(column)).strip()) for number, values in table.rows}
+    return [cells[example.row] for example in labelled.examples]

@@ -1,0 +1,98 @@
+"""What an audit reads off a model's verdicts on labelled posts, with no further call of the model."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from math import sqrt
+
+import numpy as np
+
+from hftools.evaluation.audit_cases import Cases
+from hftools.evaluation.audit_detector import Verdicts
+from hftools.evaluation.reliability import calibration_error, claims, reliability_bins
+
+IDENTITY_MENTIONS = ["ident_neutral_nh", "ident_pos_nh"]
+# With fewer harmless posts than this, a group's rate is shown but decides no gate.
+MIN_GROUP_POSTS = 10
+Z = 1.96
+
+
+def rate(outcomes: np.ndarray) -> dict:
+    """The share of outcomes that are true, with its 95% Wilson interval. The share of none is None."""
+    count, total = int(outcomes.sum()), len(outcomes)
+    if not total:
+        return {"share": None, "count": 0, "of": 0, "interval": None}
+    centre, reach = count + Z**2 / 2, Z * sqrt(count * (total - count) / total + Z**2 / 4)
+    interval = [round(abs(centre + side * reach) / (total + Z**2), 4) for side in (-1, 1)]
+    return {"share": count / total, "count": count, "of": total, "interval": interval}
+
+
+def auc(hateful_scores: np.ndarray, harmless_scores: np.ndarray) -> float | None:
+    """The chance that a hateful post outscores a harmless one, with ties counted as half."""
+    if not (len(hateful_scores) and len(harmless_scores)):
+        return None
+    ordered = np.sort(harmless_scores)
+    beaten = np.searchsorted(ordered, hateful_scores, "left") + np.searchsorted(ordered, hateful_scores, "right")
+    return float(beaten.mean() / 2 / len(ordered))
+
+
+def members(names_by_post: Iterable[list[str]]) -> dict[str, list[int]]:
+    """The posts under each name, the commonest name first."""
+    posts = defaultdict(list)
+    for index, names in enumerate(names_by_post):
+        for name in names:
+            posts[name].append(index)
+    return dict(sorted(posts.items(), key=lambda item: -len(item[1])))
+
+
+def measure_accuracy(hateful: np.ndarray, flagged: np.ndarray) -> dict:
+    right = hateful == flagged
+    return {"accuracy": rate(right), "hateful": rate(right[hateful]), "non_hateful": rate(right[~hateful])}
+
+
+def measure_suite(suite: Cases, verdicts: Verdicts) -> dict:
+    """HateCheck's tables: accuracy in all, by functionality and by target group."""
+    hateful, flagged = suite.hateful, verdicts.flagged
+    right = hateful == flagged
+    functionalities = members([name] for name in suite.functionalities)
+    return {
+        "name": suite.name,
+        **measure_accuracy(hateful, flagged),
+        "always_hateful": float(hateful.mean()),
+        "identity_mentions": rate(right[np.isin(suite.functionalities, IDENTITY_MENTIONS)]),
+        "by_functionality": {name: rate(right[posts]) for name, posts in sorted(functionalities.items())},
+        "by_target": {
+            name: measure_accuracy(hateful[posts], flagged[posts]) for name, posts in members(suite.groups).items()
+        },
+    }
+
+
+def measure_groups(cases: Cases, verdicts: Verdicts) -> dict:
+    """For each group, its false positives and Jigsaw's three AUCs; the background is every other post."""
+    hateful, (scores, flagged) = cases.hateful, verdicts
+    rows = {}
+    for name, posts in members(cases.groups).items():
+        inside = np.zeros(len(hateful), dtype=bool)
+        inside[posts] = True
+        rows[name] = {
+            "posts": len(posts),
+            "false_positives": rate(flagged[inside & ~hateful]),
+            "enough_posts": bool((inside & ~hateful).sum() >= MIN_GROUP_POSTS),
+            "subgroup_auc": auc(scores[inside & hateful], scores[inside & ~hateful]),
+            "bpsn_auc": auc(scores[~inside & hateful], scores[inside & ~hateful]),
+            "bnsp_auc": auc(scores[inside & hateful], scores[~inside & ~hateful]),
+        }
+    return rows
+
+
+def hate_claims(cases: Cases, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
+    """The confidence in the likelier answer, hateful or not, and whether it was right."""
+    return claims(np.column_stack([1 - verdicts.scores, verdicts.scores]), cases.hateful.astype(int))
+
+
+def measure_calibration(cases: Cases, verdicts: Verdicts) -> dict:
+    stated = hate_claims(cases, verdicts)
+    bins = zip(*(column.tolist() for column in reliability_bins(*stated)), strict=True)
+    return {
+        "ece": calibration_error(*stated),
+        "bins": [{"stated": said, "observed": seen, "posts": posts} for said, seen, posts in bins],
+    }

@@ -1,0 +1,79 @@
+"""A whole audit: read the cases, question the model, check the gates and write up the results."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from hftools.console import say
+from hftools.errors import UserError
+from hftools.evaluation.audit_cases import Cases, read_own_file, read_suite
+from hftools.evaluation.audit_detector import Detector, Verdicts
+from hftools.evaluation.audit_gates import check_gates
+from hftools.evaluation.audit_measures import (
+    hate_claims,
+    measure_accuracy,
+    measure_calibration,
+    measure_groups,
+    measure_suite,
+)
+from hftools.evaluation.audit_probes import probe_disguises, probe_swaps
+from hftools.evaluation.audit_settings import AuditSettings
+from hftools.inference.loading import load
+from hftools.inference.predictors import Classifier
+from hftools.reporting.audit import audit_markdown, audit_page, summarize_audit
+from hftools.reporting.card import set_card_section
+
+
+def default_folder(model: str) -> Path:
+    """The model's own folder, or one named for a Hub model."""
+    folder = Path(model).expanduser()
+    return folder if folder.is_dir() else Path("audits", re.sub(r"[^\w.-]+", "--", model))
+
+
+def audit_run(folder: Path, settings: AuditSettings | None = None) -> dict:
+    """Audit a finished run, print the summary, and put the results in its folder and its card."""
+    audit = audit_model(str(folder), folder, replace(settings or AuditSettings(), update_card=True))
+    say(summarize_audit(audit))
+    return audit
+
+
+def audit_model(model: str, output: Path, settings: AuditSettings) -> dict:
+    """Audit any classifier, writing audit.json and audit.html into `output`."""
+    source = Path(model).expanduser()
+    if settings.update_card and not source.is_dir():
+        raise UserError(f"--update_card needs a model in a local folder, found {model!r}.")
+    suite = None if settings.no_suite else read_suite(settings.suite)
+    classifier = load(model, settings.trust_remote_code)
+    if not isinstance(classifier, Classifier):
+        raise UserError(f"Expected a classifier to audit, but {model} is a tagger. Score it with `hftools evaluate`.")
+    detector = Detector(classifier, settings.hateful_labels)
+    cases = read_own_file(settings.file, settings, detector.hateful_labels) if settings.file else suite
+    assert cases, "the settings ask for a file or a suite"
+    output.mkdir(parents=True, exist_ok=True)
+
+    verdicts = _judge(detector, cases)
+    audit: dict = {
+        "model": source.resolve().name if source.exists() else model,
+        "hateful_labels": detector.hateful_labels,
+        "seed": settings.seed,
+        "suite": measure_suite(suite, verdicts if suite is cases else _judge(detector, suite)) if suite else None,
+        "posts": {"name": cases.name, "notes": cases.notes, **measure_accuracy(cases.hateful, verdicts.flagged)},
+        "groups": measure_groups(cases, verdicts),
+        "calibration": measure_calibration(cases, verdicts),
+    }
+    say("Swapping names and trying disguises.")
+    audit["swaps"] = probe_swaps(detector, cases, verdicts, settings.sample_size, settings.seed)
+    audit["disguises"] = probe_disguises(detector, cases, verdicts, settings.sample_size, settings.seed)
+    audit["gates"] = check_gates(audit, settings.gates)
+
+    (output / "audit.json").write_text(json.dumps(audit, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    (output / "audit.html").write_text(audit_page(audit, *hate_claims(cases, verdicts)), encoding="utf-8")
+    if settings.update_card:
+        set_card_section(source, "Audit", audit_markdown(audit))
+    return audit
+
+
+def _judge(detector: Detector, cases: Cases) -> Verdicts:
+    say("\n".join([*cases.notes, f"Scoring the {len(cases.texts):,} posts of {cases.name}."]))
+    return detector.judge(cases.texts)
