@@ -1,0 +1,148 @@
+import json
+
+import pytest
+from huggingface_hub import constants
+
+from hftools.cli import main
+from hftools.errors import UserError
+from hftools.workflows.hub import check_credentials, push
+from tests.fake_hub import READ_TOKEN, WRITE_TOKEN, FakeHub, Repo
+
+SHARED = ["README.md", "adapter/adapter_model.safetensors", "metrics.json", "model.safetensors", "tokenizer.json"]
+KEPT_HOME = [
+    *("run.json", "report.html", "audit.html", "audit.json", "test_predictions.json", "submission.csv", ".env"),
+    *("train.py", "training_args.bin", "checkpoint-5/model.safetensors", "checkpoint-5/config.json", "vocab.txt"),
+]
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with FakeHub() as hub:
+        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+        monkeypatch.setenv("HF_TOKEN", WRITE_TOKEN)
+        yield hub
+
+
+@pytest.fixture
+def run(tmp_path):
+    folder = tmp_path / "run"
+    for name in SHARED + KEPT_HOME:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"contents of {name}")
+    for name in ("config.json", "metrics.json"):
+        (folder / name).write_text("{}")
+    return folder
+
+
+def test_uploads_the_allow_list_and_nothing_else_privately(hub, run, capsys):
+    main(["push", str(run), "ada/model"])
+    repo = hub.repos["ada/model"]
+    assert repo.private
+    assert repo.files == {name: (run / name).read_bytes() for name in [*SHARED, "config.json"]}
+    printed = capsys.readouterr()
+    assert printed.out == f"{hub.url}/ada/model\n"
+    assert "which is private" in printed.err
+    assert WRITE_TOKEN not in printed.err
+
+
+def test_local_paths_stay_home_and_the_card_loads_from_the_hub(hub, run):
+    metrics = {"model": "/home/ada/bert", "data": {"name": "/home/ada/posts.csv"}, "test": {"macro_f1": 0.5}}
+    (run / "metrics.json").write_text(json.dumps(metrics))
+    (run / "adapter/adapter_config.json").write_text(json.dumps({"base_model_name_or_path": "/home/ada/bert", "r": 8}))
+    (run / "README.md").write_text('source = "."')
+    push(run, "model")
+    files = hub.repos["ada/model"].files
+    assert json.loads(files["metrics.json"]) == {"test": {"macro_f1": 0.5}}
+    assert json.loads(files["adapter/adapter_config.json"]) == {"base_model_name_or_path": "bert", "r": 8}
+    assert files["README.md"] == b'source = "ada/model"'
+
+
+def test_uploads_only_the_code_that_the_config_names(hub, run):
+    (run / "config.json").write_text(json.dumps({"auto_map": {"AutoConfig": "lstm.LstmConfig"}}))
+    (run / "lstm.py").write_text("from .words import Words\n")
+    (run / "words.py").write_text("class Words: ...\n")
+    push(run, "ada/model")
+    assert {name for name in hub.repos["ada/model"].files if name.endswith(".py")} == {"lstm.py", "words.py"}
+
+
+def test_a_public_repository_is_written_to_only_on_request(hub, run):
+    hub.repos["ada/model"] = Repo(private=False)
+    with pytest.raises(UserError, match="exists and is public"):
+        push(run, "ada/model")
+    assert not hub.repos["ada/model"].files
+    main(["push", str(run), "ada/model", "--public"])
+    assert "model.safetensors" in hub.repos["ada/model"].files
+
+
+def test_public_creates_a_public_repository_but_does_not_open_a_private_one(hub, run, capsys):
+    push(run, "new", private=False)
+    assert not hub.repos["ada/new"].private
+    hub.repos["lab/old"] = Repo(private=True)
+    push(run, "lab/old", private=False)
+    assert "lab/old, which is private" in capsys.readouterr().err
+
+
+def test_an_earlier_models_weights_go_and_other_files_stay(hub, run):
+    hub.repos["ada/model"] = Repo({"model.onnx": b"old", "LICENSE": b"mine", "v1/model.onnx": b"mine"}, private=True)
+    push(run, "ada/model")
+    assert set(hub.repos["ada/model"].files) == {*SHARED, "config.json", "LICENSE", "v1/model.onnx"}
+
+
+@pytest.mark.parametrize(
+    ("repo", "token", "message"),
+    [
+        ("ada/model", READ_TOKEN, "can only read"),
+        ("ada/model", "hf_expired", "401"),
+        ("grace/model", WRITE_TOKEN, "under: ada, lab"),
+        ("library/model", WRITE_TOKEN, "cannot create"),
+        ("a/b/c", WRITE_TOKEN, "user/name"),
+    ],
+)
+def test_credentials_that_cannot_upload_are_refused(hub, repo, token, message):
+    with pytest.raises(UserError, match=message) as refusal:
+        check_credentials(repo, token)
+    assert token not in str(refusal.value)
+    assert not hub.repos
+
+
+def test_a_missing_token_is_refused_without_a_request(hub, monkeypatch):
+    monkeypatch.delenv("HF_TOKEN")
+    with pytest.raises(UserError, match="hf auth login"):
+        check_credentials("ada/model")
+    assert not hub.requests
+
+
+def test_an_existing_repository_that_cannot_be_written_is_refused(hub):
+    hub.repos["grace/model"] = Repo()
+    hub.broken.add("check_write")
+    with pytest.raises(UserError, match="403"):
+        check_credentials("grace/model")
+
+
+def test_offline_mode_is_named_as_the_reason(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="HF_HUB_OFFLINE"):
+        check_credentials("ada/model")
+
+
+@pytest.mark.parametrize("step", ["whoami", "create", "lfs_put", "commit"])
+def test_a_failed_upload_keeps_the_run_and_its_advice_works(hub, run, step):
+    before = sorted(run.rglob("*"))
+    hub.broken.add(step)
+    with pytest.raises(UserError, match="To try again: hftools") as failure:
+        push(run, "ada/model")
+    assert sorted(run.rglob("*")) == before
+    assert not any(repo.files for repo in hub.repos.values())
+    hub.broken.clear()
+    main(str(failure.value).partition("To try again: hftools")[2].split())
+    assert "model.safetensors" in hub.repos["ada/model"].files
+
+
+def test_a_folder_without_weights_is_refused(hub, run):
+    (run / "model.safetensors").unlink()
+    with pytest.raises(UserError, match="Expected a finished run"):
+        push(run, "ada/model")
+    assert not hub.requests
