@@ -29,7 +29,8 @@ def harmless_label(labels: Sequence[str]) -> str | None:
     """The label whose name says that a post is harmless, if there is one."""
     by_key = {label_key(label): label for label in labels}
     negated = [key for key in by_key if _NEGATED_HARM.match(key)]
-    return next((by_key[key] for key in (*negated, *_HARMLESS) if key in by_key), None)
+    opposites = [f"{prefix}{key}" for key in by_key for prefix in ("not", "non", "no")]
+    return next((by_key[key] for key in (*negated, *_HARMLESS, *opposites) if key in by_key), None)
 
 
 def label_names(values: Iterable[str]) -> list[str]:

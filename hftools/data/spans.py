@@ -10,6 +10,8 @@ DEFAULT_LABEL = "HATE"
 
 Piece = tuple[int, int]
 
+# Any of the schemes BIO, BIOES and BILOU, with or without a label.
+TAG = re.compile(r"O|(?P<position>[BIESLU])(?:[-_](?P<label>\S+))?", re.IGNORECASE)
 _WORD = re.compile(r"\S+")
 
 

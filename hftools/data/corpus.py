@@ -1,0 +1,191 @@
+"""From the data flags to train, validation and test splits with fixed columns."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pyarrow as pa
+from datasets import Dataset, DatasetDict
+
+from hftools.data.arguments import DataArguments
+from hftools.data.duplicates import duplicate_key
+from hftools.data.files import read_table
+from hftools.data.labelled import Reading, conformed, parse_label_map, read_held_out, translated
+from hftools.data.mixing import mix_labels, unused_mappings
+from hftools.data.schema import Task
+from hftools.data.sources import find_sources, split_entries
+from hftools.data.splits import Item, folds, hold_out, subsample
+from hftools.data.targets import Labelled
+from hftools.errors import UserError
+
+SPLITS = ("train", "validation", "test")
+
+_TARGET_TYPES = {
+    Task.SINGLE_LABEL: pa.int64(),
+    Task.MULTI_LABEL: pa.list_(pa.int64()),
+    Task.TAGGING: pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64(), "label": pa.string()})),
+}
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`notes` count what was left out or changed. `unlabelled_test` is a test file to write a submission for."""
+
+    splits: DatasetDict
+    task: Task
+    labels: list[str]
+    name: str = ""
+    credit: str = ""
+    is_sample: bool = False
+    notes: list[str] = field(default_factory=list)
+    unlabelled_test: Path | None = None
+
+    def fingerprints(self) -> dict[str, str]:
+        """A SHA-256 of each split's texts and targets, in order."""
+        digests = {}
+        for name, split in self.splits.items():
+            content = split.select_columns(["text", self.task.column])[:]
+            digests[str(name)] = hashlib.sha256(json.dumps([self.labels, content], sort_keys=True).encode()).hexdigest()
+        return digests
+
+
+def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
+    """Read, check and split the data. Between one label and several, `task` only settles what the file leaves open."""
+    sources = find_sources(arguments, task)
+    parts = [source.read(task) for source in sources]
+    task, labels = mix_labels(sources, [part["train"] for part in parts])
+    notes = [note for part in parts for labelled in part.values() for note in labelled.notes]
+    notes += unused_mappings(sources, parts)
+    items: dict[str, list[Item]] = {split: [] for split in SPLITS}
+    for number, (source, part) in enumerate(zip(sources, parts, strict=True)):
+        prefix = f"{source.name}:" if len(sources) > 1 else ""
+        for split, labelled in part.items():
+            items[split] += _items(labelled, labels, number, prefix)
+        if "test" in source.tables and "test" not in part:
+            notes.append(
+                f"{source.name}: its test file has no labels, so test scores are on a part of the training data."
+            )
+    unlabelled = Path(arguments.test_file) if arguments.test_file and "test" not in parts[0] else None
+    own_files = {"validation": arguments.validation_file, "test": arguments.test_file and not unlabelled}
+    lacking = {
+        split: [number for number, part in enumerate(parts) if split not in part and not has_file]
+        for split, has_file in own_files.items()
+    }
+    notes += _complete_splits(items, lacking, task, arguments)
+    name, credit = " + ".join(source.name for source in sources), "; ".join(source.credit for source in sources)
+    is_sample = not (arguments.dataset or arguments.train_file)
+    return Corpus(_datasets(items, task, labels), task, labels, name, credit, is_sample, notes, unlabelled)
+
+
+def make_folds(corpus: Corpus, k: int, seed: int) -> Iterator[Corpus]:
+    """Pool the train and validation splits. Each fold in turn is `test`, and the rest is split afresh."""
+    task = corpus.task
+    pool = [item for split in ("train", "validation") for item in _split_items(corpus.splits[split], task)]
+    distinct = len({item.key for item in pool})
+    if not 2 <= k <= distinct:
+        raise UserError(f"Expected between 2 and {distinct:,} folds, one for each distinct post at most, but got {k}.")
+    for number, (rest, fold) in enumerate(folds(pool, task, k, seed), 1):
+        train, validation = hold_out(rest, task, DataArguments.validation_size, seed)
+        items = {"train": train, "validation": validation, "test": fold}
+        copies = len(pool) - sum(map(len, items.values()))
+        note = f"Fold {number} of {k}: {len(fold):,} posts. Left out further copies of held-out posts: {copies:,}."
+        splits = _datasets(items, task, corpus.labels)
+        yield replace(corpus, splits=splits, notes=[*corpus.notes, note], unlabelled_test=None)
+
+
+def without_posts(corpus: Corpus, texts: Iterable[str], source: str) -> Corpus:
+    """The corpus with no copy of these texts, such as an audit's cases, among its training posts."""
+    keys = set(map(duplicate_key, texts))
+    train = corpus.splits["train"]
+    kept = [index for index, text in enumerate(train["text"][:]) if duplicate_key(text) not in keys]
+    note = f"Removed training posts that are also in {source}: {len(train) - len(kept):,}."
+    splits = DatasetDict({**corpus.splits, "train": train.select(kept).flatten_indices()})
+    return replace(corpus, splits=splits, notes=[*corpus.notes, note])
+
+
+def load_labelled(
+    path: Path | str,
+    task: Task,
+    labels: Sequence[str],
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    labels_file: Path | str | None = None,
+    label_map: str | None = None,
+) -> tuple[Dataset, list[str]]:
+    """Every scored row of one file, with a model's labels, and notes on how it was read."""
+    reading = Reading(text_column, split_entries(label_column), parse_label_map(split_entries(label_map)))
+    model = Labelled(Path(path), task, reading.label_columns, [], list(labels))
+    labelled = read_held_out(
+        read_table(path, text_column), read_table(labels_file) if labels_file else None, model, reading
+    )
+    labelled = translated(labelled, labels)
+    return _dataset(_items(labelled, labels), task), labelled.notes
+
+
+def _complete_splits(
+    items: dict[str, list[Item]], lacking: dict[str, list[int]], task: Task, arguments: DataArguments
+) -> list[str]:
+    """Take the given held-out posts out of training, then split off what some sources lack."""
+    notes = []
+    for split in ("test", "validation"):
+        keys = {item.key for item in items[split]}
+        kept = [item for item in items["train"] if item.key not in keys]
+        if removed := len(items["train"]) - len(kept):
+            notes.append(f"Removed training posts that are also in the {split} data: {removed:,}.")
+        items["train"] = kept
+    if shared := sum(item.key in keys for item in items["test"]):
+        notes.append(f"Kept test posts that are also in the validation data: {shared:,}.")
+    for split, share in (("test", arguments.test_size), ("validation", arguments.validation_size)):
+        if lacking[split]:
+            rest, held = hold_out(items["train"], task, share, arguments.split_seed, lacking[split])
+            copies = len(items["train"]) - len(rest) - len(held)
+            notes.append(
+                f"Held out for {split}: {len(held):,}." + (f" Left out their copies: {copies:,}." if copies else "")
+            )
+            items["train"], items[split] = rest, items[split] + held
+    if (size := arguments.max_train_samples) and size < len(items["train"]):
+        notes.append(f"Training on a sample of {size:,} of {len(items['train']):,} posts (--max_train_samples).")
+        items["train"] = subsample(items["train"], task, size, arguments.split_seed)
+    return notes
+
+
+def _items(labelled: Labelled, labels: Sequence[str], source: int = 0, prefix: str = "") -> list[Item]:
+    indices = {label: index for index, label in enumerate(labels)}
+    items = []
+    for identifier, text, target, _ in conformed(labelled, labels).examples:
+        if labelled.task is Task.SINGLE_LABEL:
+            target = indices[target]
+        elif labelled.task is Task.MULTI_LABEL:
+            target = [int(label in target) for label in labels]
+        items.append(Item(prefix + identifier, text, target, duplicate_key(text), source))
+    return items
+
+
+def _split_items(split: Dataset, task: Task) -> list[Item]:
+    rows = split[:]
+    cells = zip(rows["id"], rows["text"], rows[task.column], strict=True)
+    return [Item(identifier, text, target, duplicate_key(text)) for identifier, text, target in cells]
+
+
+def _datasets(items: dict[str, list[Item]], task: Task, labels: list[str]) -> DatasetDict:
+    for split in SPLITS:
+        if not items[split]:
+            raise UserError(
+                f"No posts are left for the {split} split. Each label needs a few distinct posts, "
+                "and the training file must differ from the validation and test files."
+            )
+    if task is Task.SINGLE_LABEL:
+        trained = {item.target for item in items["train"]}
+        if missing := [label for index, label in enumerate(labels) if index not in trained]:
+            raise UserError(
+                f"No training post with the label {missing[0]!r} is left after splitting. Add more of them."
+            )
+    return DatasetDict({split: _dataset(items[split], task) for split in SPLITS})
+
+
+def _dataset(items: list[Item], task: Task) -> Dataset:
+    schema = pa.schema({"id": pa.string(), "text": pa.string(), task.column: _TARGET_TYPES[task]})
+    return Dataset(pa.table([[item[position] for item in items] for position in range(3)], schema=schema))

@@ -1,0 +1,58 @@
+"""Text files, plain or gzipped, as a stream of chunks or lines."""
+
+import gzip
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import webencodings
+
+from hftools.data.table import file_error
+from hftools.errors import UserError
+
+STDIN = Path("-")
+# Room for the longest post with every one of its offsets listed.
+MAX_ROW_CHARACTERS = 16_000_000
+
+_CHUNK_BYTES = 1 << 18
+
+
+def read_chunks(path: Path) -> Iterator[str]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with nullcontext[Any](sys.stdin.buffer) if path == STDIN else opener(path, "rb") as file:
+        lines_read = 0
+        try:
+            chunks, _ = webencodings.iter_decode(iter(lambda: file.read1(_CHUNK_BYTES), b""), "utf-8", "strict")
+            for chunk in chunks:
+                lines_read += chunk.count("\n")
+                yield chunk
+        except UnicodeDecodeError as error:
+            row = lines_read + error.object.count(b"\n", 0, error.start) + 1
+            message = f"expected UTF-8 text, but found the byte {error.object[error.start]:#x}. Save the file as UTF-8."
+            raise file_error(path, message, row) from None
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise file_error(path, f"expected a whole gzip file ({error}). Copy or download it again.") from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Lines without their line feed. A bare carriage return is text, unless the file has no other line end."""
+    rest, count = "", 0
+    for chunk in chain(read_chunks(path), [None]):
+        if chunk is None:
+            lines = rest.removesuffix("\r").split("\r") if count == 0 else [rest]
+            yield from lines if rest else ()
+            return
+        *lines, rest = (rest + chunk).split("\n")
+        count += len(lines)
+        yield from lines
+        if len(rest) > MAX_ROW_CHARACTERS:
+            raise row_too_long(path, count + 1)
+
+
+def row_too_long(path: Path, row: int) -> UserError:
+    message = f"a row may have {MAX_ROW_CHARACTERS:,} characters, and this has more. Put each post on a row of its own."
+    return file_error(path, message, row)
