@@ -1,0 +1,28 @@
+"""Whether things said to be 80% likely are true 80% of the time."""
+
+import numpy as np
+
+BINS = 10
+
+
+def claims(probabilities: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Stated probabilities and whether each came true: the top label's, or every label's when multi-label."""
+    if gold.ndim == 2:
+        return probabilities.ravel(), gold.ravel() == 1
+    return probabilities.max(axis=1), probabilities.argmax(axis=1) == gold
+
+
+def reliability_bins(probabilities: np.ndarray, correct: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean probability, the share that came true and the count, for each bin that is not empty."""
+    probabilities = np.asarray(probabilities, dtype=float)
+    bins = np.minimum((probabilities * BINS).astype(int), BINS - 1)
+    counts = np.bincount(bins)
+    filled = counts > 0
+    stated, observed = (np.bincount(bins, values)[filled] / counts[filled] for values in (probabilities, correct))
+    return stated, observed, counts[filled]
+
+
+def calibration_error(probabilities: np.ndarray, correct: np.ndarray) -> float:
+    """The expected calibration error: the mean gap between stated and observed, weighted by each bin's count."""
+    stated, observed, counts = reliability_bins(probabilities, correct)
+    return float(np.average(np.abs(stated - observed), weights=counts))

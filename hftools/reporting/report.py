@@ -1,0 +1,53 @@
+"""A run's `report.html`: one file that needs nothing else to open."""
+
+from pathlib import Path
+
+import numpy as np
+from markupsafe import Markup
+from sklearn.metrics import precision_recall_curve
+
+from hftools.data.schema import Task
+from hftools.evaluation.reliability import claims
+from hftools.evaluation.scoring import Scored
+from hftools.evaluation.tallies import headline, indicators
+from hftools.reporting import excerpts, plots, summary
+from hftools.reporting.pages import render
+
+
+def write_report(folder: Path, metrics: dict, scored_test: Scored) -> None:
+    tagging = scored_test.task is Task.TAGGING
+    page = render(
+        "report.html.jinja",
+        metrics=metrics,
+        summary=summary,
+        facts=summary.training_facts(metrics),
+        training_plots=_training_plots(metrics["train"].get("history", []), scored_test.task),
+        probability_plots=_probability_plots(scored_test),
+        clouds=excerpts.word_clouds(scored_test),
+        quotes=excerpts.highlighted_spans(scored_test) if tagging else excerpts.confident_mistakes(scored_test),
+    )
+    (Path(folder) / "report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def _training_plots(history: list[dict], task: Task) -> list[Markup]:
+    images = []
+    for key in ("loss", "accuracy", headline(task)):
+        curves: plots.Curves = {}
+        for split, logged in (("training", key), ("validation", f"eval_{key}")):
+            if entries := [entry for entry in history if entry.get(logged) is not None]:
+                curves[split] = [entry["epoch"] for entry in entries], [float(entry[logged]) for entry in entries]
+        if curves:
+            images.append(plots.training_plot(summary.SCORE_NAMES.get(key, "Loss"), curves))
+    return images
+
+
+def _probability_plots(scored: Scored) -> list[Markup]:
+    if scored.probabilities is None or not np.isfinite(scored.probabilities).all():
+        return []
+    curves: plots.Curves = {}
+    gold = indicators(scored.gold, len(scored.labels))
+    for label, present, scores in zip(scored.labels, gold.T, scored.probabilities.T, strict=True):
+        if present.any():
+            precision, recall, _ = precision_recall_curve(present, scores)
+            curves[label] = recall, precision
+    return [plots.precision_recall_plot(curves), plots.reliability_plot(*claims(scored.probabilities, scored.gold))]

@@ -1,0 +1,111 @@
+"""Scores as rows of cells and as sentences, shared by the terminal, the card and the report."""
+
+from hftools.evaluation.operating_points import parse_operating_point
+
+# The first row is the header.
+Rows = list[list[str]]
+
+SCORE_NAMES = {
+    "macro_f1": "Macro F1",
+    "weighted_f1": "Weighted F1",
+    "accuracy": "Accuracy",
+    "auc": "AUC",
+    "ece": "Calibration error",
+    "char_f1": "Character F1",
+    "span_f1": "Strict span F1",
+    "token_macro_f1": "Token macro F1",
+}
+FACTS = {
+    "examples": ("Training posts", "{:,}"),
+    "epochs": ("Epochs", "{:.3g}"),
+    "parameters": ("Parameters", "{:,}"),
+    "trainable_parameters": ("Trainable parameters", "{:,}"),
+    "device": ("Device", "{}"),
+    "precision": ("Number format", "{}"),
+    "seconds": ("Time", "{:,.1f} s"),
+    "peak_memory_mb": ("Peak memory", "{:,.0f} MB"),
+    "samples_per_second": ("Posts trained on per second", "{:,.0f}"),
+    "posts_per_second": ("Posts scored per second", "{:,.0f}"),
+}
+SAMPLE_NOTICE = (
+    "This model was trained on the bundled sample: a few hundred model-written, model-labelled posts. "
+    "It shows that the set-up works. Its scores say nothing about real posts, and it is not fit for use."
+)
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def score_rows(scores: dict) -> Rows:
+    """Each score of a split, with its interval and what a constant answer would get."""
+    baseline = scores.get("majority_baseline") or scores["baseline"]
+    rows = [[f"{scores['examples']:,} posts", "Score", "95% interval", f'Always "{baseline["answer"]}"']]
+    for key, name in SCORE_NAMES.items():
+        if scores.get(key) is not None:
+            interval = " to ".join(map(number, scores["intervals"].get(key, []))) or "-"
+            rows.append([name, number(scores[key]), interval, number(baseline.get(key))])
+    return rows
+
+
+def class_rows(scores: dict) -> Rows:
+    """Each label's scores; nothing for a tagger."""
+    rows = [
+        [label, *(number(own[key]) for key in ("precision", "recall", "f1", "auc")), f"{own['support']:,}"]
+        for label, own in scores.get("per_class", {}).items()
+    ]
+    return [["Label", "Precision", "Recall", "F1", "AUC", "Posts"], *rows] if rows else []
+
+
+def operating_point_rows(point: dict) -> Rows:
+    rows = [["Label", "Split", "Threshold", "Precision", "Recall", "False positives", "Flagged"]]
+    for label, threshold in point["thresholds"].items():
+        for split in ("validation", "test"):
+            reached = point[split][label]
+            rates = [number(reached["precision"]), number(reached["recall"]), f"{reached['false_positive_rate']:.1%}"]
+            rows.append([label, split, number(threshold), *rates, f"{reached['flagged']:,}"])
+    return rows
+
+
+def operating_point_verdict(point: dict) -> str:
+    """Whether the request was met on validation data, and whether that held on test data."""
+    goal = parse_operating_point(point["request"])
+
+    def misses(split: str) -> str:
+        return ", ".join(
+            f"{label} has {goal.measure.replace('_', ' ')} {number(reached[goal.measure])}"
+            if reached["recall"]
+            else f"no {label} post is caught"
+            for label, reached in point[split].items()
+            if not goal.is_met(reached)
+        )
+
+    subject = f'The operating point "{point["request"]}"'
+    if not point["met"]:
+        return f"{subject} could NOT be reached on validation data. At the nearest threshold, {misses('validation')}."
+    if misses("test"):
+        return f"{subject} was met on validation data, but NOT on test data, where {misses('test')}."
+    return f"{subject} was met on validation data, and held on test data."
+
+
+def training_facts(metrics: dict) -> Rows:
+    """What the run cost, as far as it was recorded."""
+    known = {**metrics["train"], "posts_per_second": metrics["test"].get("posts_per_second")}
+    facts = [[name, form.format(known[key])] for key, (name, form) in FACTS.items() if known.get(key)]
+    return [["Training", ""], *facts]
+
+
+def text_table(rows: Rows) -> str:
+    """Aligned columns: the first to the left, the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    )
+
+
+def summarize(split_scores: dict, operating_point: dict | None = None) -> str:
+    """One split's scores for the terminal, and the run's operating point if it has one."""
+    parts = [text_table(rows) for rows in (score_rows(split_scores), class_rows(split_scores)) if rows]
+    if operating_point:
+        parts += [operating_point_verdict(operating_point), text_table(operating_point_rows(operating_point))]
+    return "\n\n".join(parts)

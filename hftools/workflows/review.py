@@ -1,0 +1,81 @@
+"""Find likely labelling errors with predictions from models that never saw the posts they judge."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from hftools.data.posts import Post, read_posts
+from hftools.data.schema import Task
+from hftools.data.writers import write_predictions
+from hftools.errors import UserError
+from hftools.evaluation.doubts import disagreements
+from hftools.evaluation.saved_runs import SavedRun, find_runs
+from hftools.evaluation.scoring import Scored, digest
+from hftools.inference.decisions import decide
+
+
+def review(runs_folder: Path, file: Path, output: Path | None, top: int, text_column: str | None = None) -> str:
+    """Write the `top` most doubted rows of `file`, and return an account of what was and was not checked."""
+    if top < 1:
+        raise UserError(f"Expected --top to be at least 1, but found {top}.")
+    scored = pool_folds(find_runs([runs_folder]))
+    posts, unchecked = _join(scored, file, text_column)
+    doubted = [(index, probability) for index, probability in disagreements(scored) if index in posts]
+    listed = write_predictions(((posts[i], _finding(scored, i, p)) for i, p in doubted[:top]), output, None)
+    account = (
+        f"The models disagree with {len(doubted):,} of the {len(posts):,} labels checked. "
+        f"Listed the {listed:,} most doubted{f' in {output}' if output else ''}; a person should decide each."
+    )
+    if unchecked:
+        account += f"\n{unchecked:,} rows were in no fold (held out, dropped or since edited) and were not checked."
+    return account
+
+
+def pool_folds(runs: list[SavedRun]) -> Scored:
+    """Every post of every fold once, with its probabilities averaged over seeds and models."""
+    first = runs[0].scored
+    if first.task is Task.TAGGING:
+        raise UserError(f"Label review needs classifiers, but {runs[0].folder} is a tagger.")
+    if len({run.test_fingerprint for run in runs}) < 2:
+        raise UserError("Expected the runs of a cross-validation, but found one test set. Train with --folds 5.")
+    answers, gold = defaultdict(list), {}
+    for run in runs:
+        scored = run.scored
+        if (scored.task, scored.labels) != (first.task, first.labels):
+            raise UserError(f"{runs[0].folder} and {run.folder} have different labels. Pass one command's runs.")
+        for index, post in enumerate(zip(scored.ids, scored.digests, strict=True)):
+            answers[post].append(np.asarray(scored.probabilities)[index])
+            gold[post] = scored.gold[index]
+    probabilities = np.array([np.mean(rows, axis=0) for rows in answers.values()])
+    ids, digests = map(list, zip(*answers, strict=True))
+    predicted = decide(probabilities, first.task, first.labels)
+    return Scored(first.task, first.labels, ids, [], list(gold.values()), predicted, probabilities, digests)
+
+
+def _join(scored: Scored, file: Path, text_column: str | None) -> tuple[dict[int, Post], int]:
+    """The file's posts by their index in `scored`, and the count of the rest. Both id and text must match."""
+    indices = {post: index for index, post in enumerate(zip(scored.ids, scored.digests, strict=True))}
+    posts, rows = {}, 0
+    for post in read_posts(file, text_column):
+        rows += 1
+        if (index := indices.get((post.id, digest(post.text)))) is not None:
+            posts[index] = post
+    if 2 * len(posts) <= min(rows, len(indices)):
+        raise UserError(
+            f"Expected the file that the runs were trained on, but only {len(posts):,} of the {rows:,} rows of {file} "
+            f"have the id and text of one of their {len(indices):,} posts. Pass that file, with the same --text_column."
+        )
+    return posts, rows - len(posts)
+
+
+def _finding(scored: Scored, index: int, probability: float) -> dict:
+    def named(answer: np.ndarray) -> str | list[str]:
+        return scored.names(answer) if scored.task is Task.MULTI_LABEL else scored.names(answer)[0]
+
+    return {
+        "given_label": named(scored.gold[index]),
+        "given_label_probability": round(probability, 6),
+        "prediction": named(scored.predicted[index]),
+        "scores": dict(zip(scored.labels, np.asarray(scored.probabilities)[index].round(6).tolist(), strict=True)),
+    }
