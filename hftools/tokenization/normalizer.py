@@ -26,6 +26,8 @@ DECODED_CHARACTERS = "\"'‘’“”…–—" + COMMON_EMOJI[:24]
 NAMED_ENTITIES = ("lt", "gt", "quot", "apos", "nbsp")
 # Flags a character for replacement. It is invisible, so any that the post held are gone by then.
 MARK = "\u2063"
+# Where the previous match ended, so that a test made at the start of a word holds for the rest of it.
+CONTINUED = r"\G(?!\A)"
 # Styles that NFKC leaves alone: small capitals, and white letters on black circles and squares.
 SMALL_CAPITALS = dict(zip("abcdefghijklmnopqrstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ", strict=True))
 STYLED = {
@@ -41,6 +43,7 @@ class Cleaning:
     normalize: bool = field(
         default=True, metadata={"help": "Decode HTML entities, mask links and mentions, and undo disguises."}
     )
+    keep_emoji: bool = field(default=True, metadata={"help": "Give common emoji tokens where an encoder lacks them."})
     squeeze_letters: bool = field(default=True, metadata={"help": "Shorten stretched words: 'sooooo' becomes 'soo'."})
     drop_stop_words: bool = field(default=False, metadata={"help": "Remove English stop words, but not negations."})
     drop_symbols: bool = field(default=False, metadata={"help": "Remove punctuation, numbers and emoji."})
@@ -59,7 +62,8 @@ def build_normalizer(cleaning: Cleaning) -> Normalizer:
     """The steps that `cleaning` asks for, as one normalizer."""
     steps: list[Normalizer] = []
     if cleaning.normalize:
-        steps += [*_decode_entities(), *_unify_characters(), *_mask_links_and_mentions(), *_undo_disguises()]
+        steps += [*_decode_entities(), *_unify_characters(), *_mask_links_and_mentions()]
+        steps += [*_restore_letters(), *_join_split_words()]
     if cleaning.squeeze_letters:
         # Exactly three can be a spelling ("Schifffahrt", "VIII", "KKK"), unless they end a word or are long vowels.
         steps.append(_replace(r"([A-Za-z])\K(?:\1{2,}(?=\1)|(?<=[A-Za-z][a-z])\1(?=\1(?:\b|(?<=[aiouy]))))"))
@@ -125,7 +129,10 @@ def _unify_characters() -> list[Normalizer]:
     return [
         _replace(f"{invisible}|{stray_joiner}|{strokes_and_stacked_accents}"),
         Replace("´", "'"),  # NFKC would turn it into a space and an accent.
+        # NFKC would spell this ligature out, making a post up to 18 times as long.
+        Replace("\ufdfa", MARK),
         NFKC(),
+        Replace(MARK, "\ufdfa"),
     ]
 
 
@@ -140,34 +147,37 @@ def _mask_links_and_mentions() -> list[Normalizer]:
     ]
 
 
-def _undo_disguises() -> list[Normalizer]:
-    lookalikes, styled, leet = ("".join(table.values()) for table in (LOOKALIKES, STYLED, LEETSPEAK))
+def _restore_letters() -> list[Normalizer]:
+    """Mark the stand-ins of each disguised word, which needs context, then replace marked ones letter by letter."""
+    tables = (LOOKALIKES, STYLED, LEETSPEAK)
+    lookalikes, styled, leet = ("".join(table.values()) for table in tables)
     latin = rf"\p{{Latin}}{styled}"
-    latin_word = (
-        rf"(?<![\p{{L}}{styled}])(?=[{lookalikes}]*+[{latin}])(?=[{latin}{lookalikes}]++(?!\p{{L}}))",
-        rf"[\p{{Latin}}&&[^{styled}]]",
-        f"[{lookalikes}{styled}]",
+    # A word made of look-alikes alone may be Russian or Greek, unless it would have to be both.
+    mixed_word = (
+        rf"(?<![\p{{L}}{styled}])"
+        rf"(?=[{lookalikes}]*+[{latin}]|\p{{Cyrillic}}++\p{{Greek}}|\p{{Greek}}++\p{{Cyrillic}})"
+        rf"(?=[{latin}{lookalikes}]++(?!\p{{L}}))"
     )
     # Digits between letters, but not in "b4u", "H1N1", "mp3s" or an e-mail address.
     leet_word = (
         rf"(?<![\w@$])(?=[{leet}]*+[A-Za-z]++[{leet}]{{1,3}}(?!s\b)[a-z])"
-        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))",
-        "[A-Za-z]",
-        f"[{leet}]",
+        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))"
     )
-    stand_ins = {
-        letter: "".join(table.get(letter, "") for table in (LOOKALIKES, STYLED, LEETSPEAK)) for letter in ascii_letters
-    }
-    separator, letter = "[ ._*-]", r"[A-Za-z](?![^\W_]|['’])"
+    stand_ins = {letter: "".join(table.get(letter, "") for table in tables) for letter in ascii_letters}
     return [
-        *(_replace(rf"(?:{start}|\G(?!\A)){plain}*+{odd}\K", MARK) for start, plain, odd in (latin_word, leet_word)),
-        *(_replace(f"[{odd}]{MARK}", plain) for plain, odd in stand_ins.items() if odd),
-        # Four or more single letters with the same separator between them.
-        _replace(
-            rf"(?:(?<![\w'’])(?=[A-Za-z]({separator})(?:{letter}\1){{2}}{letter})[A-Za-z]\K{separator}"
-            + "".join(rf"|\G(?<=[{one}])[A-Za-z]\K[{one}]" for one in separator[1:-1])
-            + f")(?={letter})"
-        ),
+        _replace(rf"(?:{mixed_word}|{CONTINUED})[\p{{Latin}}&&[^{styled}]]*+[{lookalikes}{styled}]\K", MARK),
+        _replace(rf"(?:{leet_word}|{CONTINUED})[A-Za-z]*+[{leet}]\K", MARK),
+        *(_replace(f"[{odd}]{MARK}", letter) for letter, odd in stand_ins.items() if odd),
+    ]
+
+
+def _join_split_words() -> list[Normalizer]:
+    separators, single = " ._*-", r"[A-Za-z](?![^\W_]|['’])"
+    # Four or more single letters with the same separator between them: fewer may be "u r a" or "U.S.A".
+    first_gap = rf"(?<![\w'’])[A-Za-z]\K([{separators}])(?=(?:{single}\1){{2}}{single})"
+    later_gaps = (rf"\G(?<=[{separator}])[A-Za-z]\K[{separator}](?={single})" for separator in separators)
+    return [
+        _replace("|".join([first_gap, *later_gaps])),
         # A word's only underscore. Several are more likely to stand for spaces.
         _replace(r"_(?<=[A-Za-z]_)(?=[A-Za-z]++\b(?!@))(?<!_[A-Za-z]{1,20}_)"),
     ]

@@ -1,0 +1,139 @@
+import unicodedata
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import AddedToken
+from transformers import AutoTokenizer
+
+from hftools.data.disguises import DISGUISES
+from hftools.data.schema import MAX_POST_CHARACTERS
+from hftools.errors import UserError
+from hftools.tokenization.normalizer import MARK, Cleaning, build_normalizer, with_cleaning
+from tests.tiny import FAMILIES, sample_rows, save_tiny_model, tiny_tokenizer
+
+clean = build_normalizer(Cleaning()).normalize_str
+MESSY = "@dan_k @al you &amp; that іd\u200biоt 😂 https://example.com/a?b=1 sooooo ｓｔｕｐｉｄ"
+TIDY = "user you & that idiot 😂 http soo stupid"
+
+
+@pytest.fixture(scope="module", params=FAMILIES)
+def reloaded(request, tmp_path_factory):
+    """A family's own tokenizer, and the same with cleaning after a save and a load."""
+    folder = save_tiny_model(tmp_path_factory.mktemp(request.param), request.param)
+    plain = tiny_tokenizer(request.param)
+    with_cleaning(plain, Cleaning()).save_pretrained(folder)
+    return plain, AutoTokenizer.from_pretrained(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (MESSY, TIDY),
+        ("a &amp;amp; b &lt;3 &quot;c&quot; it&#39;s", 'a & b <3 "c" it\'s'),
+        ("&#8220;ha&#8221;&#128514;&#9733;&#128999;ok", "“ha”😂 ok"),
+        ("see HTTPS://t.co/x1, or www.example.org/a.", "see Http, or http."),
+        ("https://example.com/你好", "http你好"),
+        ("RT @a_1: hi .@b (@c)", "RT user: hi .user (user)"),
+        ("𝐢𝐝𝐢𝐨𝐭 ⓘⓓⓘⓞⓣ ɪᴅɪᴏᴛ 🅸🅳🅸🅾🆃 i̶d̶i̶o̶t̶", "idiot idiot idiot idiot idiot"),
+        ("i\u200dd\u200ci\u00ado\ufefft\u202e", "idiot"),
+        ("HАΤЕ мир lοsеr һατе", "HATE мир loser hate"),
+        ("1d10t h4t3 tr@sh lo$er", "idiot hate trash loser"),
+        ("you i d i o t, f.o.o.l and l_o_s_e_r or id_iot", "you idiot, fool and loser or idiot"),
+        ("sooo stuuupid NOOOOO", "soo stuupid NOO"),
+        ("", ""),
+    ],
+)
+def test_default_cleaning(text, expected):
+    assert clean(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Write to first_last@example.com or meet me @ 5, it's $100 for H1N1 shots in the 1920s",
+        "u r a star, am I a fan of the U.S.A. and of mp3s? Henry VIII, b4u, snake_case_name, 1000000",
+        "Die Schifffahrt grüßt: Brennnesseln, Kaffeeernte, z.B. Öl, i.d.R. süß",
+        "Я и в с о сор, а роса у моря. Длинношеее животное купило iPhone",
+        "Tôi ở Hà Nội, người Việt rất thân thiện ạ",
+        "मुझे हिन्दी पसंद है, क्\u200dष और र्\u200cय भी। ज़रूर",
+        "من می\u200cخواهم کتاب\u200cها را بخوانم",
+        "السَّلَامُ عَلَيْكُمْ، كيف حالك؟ ههههه \ufdfa",
+        "Το νερό και ο ουρανός",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert clean(text) == clean(unicodedata.normalize("NFD", text)) == unicodedata.normalize("NFC", text)
+
+
+@pytest.mark.parametrize("name", ["lookalikes", "zero_width"])
+def test_disguises_are_undone_in_the_sample(name):
+    random = Random(0)
+    texts = [row["text"] for row in sample_rows() if row["text"].isascii()]
+    undone = [clean(DISGUISES[name](text, random)) == clean(text) for text in texts]
+    # A word with no Latin letter left may be a Russian one, and stays.
+    assert sum(undone) / len(undone) > 0.75
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "I don't like the 2 sooo BIG dogs, not at all! 😂 हिन्दी"),
+        ({"squeeze_letters": True}, "I don't like the 2 soo BIG dogs, not at all! 😂 हिन्दी"),
+        ({"drop_stop_words": True}, "don't like 2 sooo BIG dogs, not ! 😂 हिन्दी"),
+        ({"drop_symbols": True}, "I dont like the sooo BIG dogs not at all हिन्दी"),
+        ({"min_word_length": 4}, "don't like sooo dogs, ! 😂 हिन्दी"),
+    ],
+)
+def test_each_of_the_papers_options(options, expected):
+    normalizer = build_normalizer(Cleaning(**{"normalize": False, "squeeze_letters": False, **options}))
+    assert (
+        normalizer.normalize_str("I don't like the 2 sooo BIG dogs, not at all! 😂 हिन्दी").split() == expected.split()
+    )
+
+
+def test_an_absurd_word_length_is_refused():
+    with pytest.raises(UserError, match="min_word_length"):
+        Cleaning(min_word_length=500)
+
+
+@pytest.mark.parametrize("unit", ["a", "а", "a1", "a ", "a_", "@a ", "http://", "&amp;", "\u0301"])
+def test_the_longest_repetitive_post_does_not_exhaust_the_regex_engine(unit):
+    assert clean(unit * (MAX_POST_CHARACTERS // len(unit) - 10) + "\nіdiot").endswith("\nidiot")
+
+
+def test_cleaning_survives_a_reload(reloaded):
+    plain, cleaned = reloaded
+    assert dict(cleaned(MESSY)) == dict(plain(TIDY))
+    assert (cleaned.model_max_length, cleaned.pad_token_id) == (plain.model_max_length, plain.pad_token_id)
+
+
+def test_offsets_cover_the_original_words(reloaded):
+    _, cleaned = reloaded
+    offsets = [pair for pair in cleaned(MESSY, return_offsets_mapping=True)["offset_mapping"] if pair[0] < pair[1]]
+    for word in ["@dan_k @al", "you", "іd\u200biоt", "https://example.com/a?b=1", "sooooo", "ｓｔｕｐｉｄ"]:
+        first = MESSY.index(word)
+        touching = [pair for pair in offsets if pair[0] < first + len(word) and pair[1] > first]
+        assert MESSY[touching[0][0] : touching[-1][1]].strip() == word
+
+
+@given(st.lists(st.sampled_from([*MESSY.split(), *"aо1@_ .\u200b\u0301ﷺ", MARK]) | st.text(max_size=3)).map("".join))
+def test_offsets_stay_in_order_and_inside_any_text(reloaded, text):
+    offsets = reloaded[1](text, return_offsets_mapping=True, add_special_tokens=False)["offset_mapping"]
+    assert all(0 <= start <= end <= len(text) for start, end in offsets)
+    assert [start for start, _ in offsets] == sorted(start for start, _ in offsets)
+    assert MARK not in clean(text)
+
+
+def test_cleaning_again_replaces_the_earlier_cleaning(reloaded):
+    plain, cleaned = reloaded
+    undone = with_cleaning(cleaned, Cleaning(normalize=False, squeeze_letters=False))
+    assert undone.encode(MESSY) == plain.encode(MESSY)
+
+
+def test_a_special_token_without_its_symbols_matches_no_letter():
+    plain = tiny_tokenizer("roberta")
+    plain.add_tokens([AddedToken("<s>", normalized=True, special=True)])
+    cleaned = with_cleaning(plain, Cleaning(drop_symbols=True))
+    assert cleaned.encode("it s so") == plain.encode("it s so")
