@@ -58,7 +58,7 @@ def _insert(characters: str, word: str, random: Random) -> str:
 def _typo(word: str, random: Random) -> str:
     """Swap, drop or double a letter after the first, which leaves the word readable."""
     place = random.randrange(1, len(word) - 1)
-    letter, following = word[place : place + 2]
+    letter, following = word[place], word[place + 1]
     return word[:place] + random.choice([following + letter, following, letter * 2 + following]) + word[place + 2 :]
 
 

@@ -5,9 +5,11 @@ def _words(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
+# English, and the commonest of HASOC's other two languages.
 NEGATIONS = _words(
     """no not never none nobody nothing nowhere neither nor without hardly barely cannot
-    aint arent cant couldnt didnt doesnt dont hasnt havent isnt shouldnt wasnt werent wont wouldnt"""
+    aint arent cant couldnt didnt doesnt dont hasnt havent isnt shouldnt wasnt werent wont wouldnt
+    nicht nichts nie niemals niemand kein keine keinen keiner nahi nahin नहीं मत न ना"""
 )
 
 # Negations are left out on purpose: without them "you are not stupid" is an insult.

@@ -1,0 +1,180 @@
+"""More training posts, made from those that there are."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import accumulate, islice, pairwise
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from hftools.data.counterfactuals import draw_swap, harmless_sentences, swappable_groups
+from hftools.data.disguises import DISGUISES, pad
+from hftools.data.duplicates import duplicate_key
+from hftools.data.labels import harmless_label
+from hftools.data.schema import MAX_POST_CHARACTERS, Span, Task
+from hftools.errors import UserError
+
+if TYPE_CHECKING:
+    from hftools.data.corpus import Corpus
+
+WORD_METHODS = ("synonym", "insert", "swap", "delete")
+METHODS = (*WORD_METHODS, "disguise", "identity")
+MAX_SHARE = 20
+# Harmless sentences about groups, for each training post at a share of 1.
+HARMLESS_SHARE = 0.2
+
+Row = dict[str, Any]
+Change = Callable[[str], str]
+
+
+@dataclass
+class Augmentation:
+    """Which extra posts the training split gets."""
+
+    augment: str | None = field(
+        default=None, metadata={"help": f"Add changed copies of training posts. Any of: {','.join(METHODS)}; or none."}
+    )
+    augment_share: float = field(
+        default=1.0, metadata={"help": "Copies for each post, shared among the methods; may be fractional."}
+    )
+    augment_minority_only: bool = field(
+        default=False, metadata={"help": "Keep synonym, insert, swap and delete off the largest class."}
+    )
+
+    def __post_init__(self) -> None:
+        _check_methods(self.methods)
+        if not 0 <= self.augment_share <= MAX_SHARE:
+            raise UserError(
+                f"--augment_share must be from 0 to {MAX_SHARE} copies for each post, but is {self.augment_share}. "
+                "Pass 0.5, for example, to copy every other post."
+            )
+
+    @property
+    def methods(self) -> list[str]:
+        names = (name.strip().lower() for name in (self.augment or "").split(","))
+        return list(dict.fromkeys(name for name in names if name not in ("", "none")))
+
+
+def augment(corpus: "Corpus", settings: Augmentation, seed: int) -> "Corpus":
+    """The corpus with more training posts, and a note that counts them. The other splits stay as they are."""
+    if not settings.methods or not settings.augment_share:
+        return corpus
+    from datasets import Dataset, DatasetDict
+
+    train = corpus.splits["train"]
+    rows = train.to_list()
+    known = {row["text"] for row in rows}
+    held_out = {
+        duplicate_key(text) for name, split in corpus.splits.items() if name != "train" for text in split["text"]
+    }
+    added, counts, left_out = [], Counter[str](), 0
+    for kind, row in _new_rows(rows, corpus, settings, Random(seed)):
+        if row["text"] in known or duplicate_key(row["text"]) in held_out or len(row["text"]) > MAX_POST_CHARACTERS:
+            left_out += 1
+            continue
+        known.add(row["text"])
+        counts[kind] += 1
+        added.append({**row, "id": f"{row['id']}-{kind}-{counts[kind]}"})
+    by_kind = ", ".join(f"{kind} {count:,}" for kind, count in counts.items()) or "no method applied"
+    note = f"Augmentation added {len(added):,} training posts to {len(rows):,} ({by_kind})."
+    if left_out:
+        note += f" It left out {left_out:,} more that were too long or equal to a post in one of the splits."
+    splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(rows + added, features=train.features)})
+    return replace(corpus, splits=splits, notes=[*corpus.notes, note])
+
+
+def vary(texts: Sequence[str], methods: Sequence[str], seed: int) -> list[str]:
+    """One variant of each text, by one of the methods. A text that none of them can change comes back as it was."""
+    _check_methods(methods)
+    random = Random(seed)
+    drawers = [_drawer(method, random) for method in methods]
+
+    def variant(text: str) -> str:
+        attempts = (draw(text)(text) for draw in random.sample(drawers, len(drawers)))
+        return next((attempt for attempt in attempts if attempt != text), text)
+
+    return [variant(text) for text in texts]
+
+
+def _check_methods(methods: Sequence[str]) -> None:
+    if unknown := [method for method in methods if method not in METHODS]:
+        raise UserError(
+            f"--augment takes any of {', '.join(METHODS)}, but got {unknown[0]!r}. Separate several with commas."
+        )
+
+
+def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random: Random) -> Iterator[tuple[str, Row]]:
+    if "identity" in settings.methods:
+        target = _harmless_target(corpus)
+        for text in islice(harmless_sentences(random), round(len(rows) * settings.augment_share * HARMLESS_SHARE)):
+            yield "harmless", {"id": "identity", "text": text, corpus.task.column: target}
+    for method in settings.methods:
+        sources = rows
+        if method == "identity":
+            sources = [row for row in rows if swappable_groups(row["text"])]
+        elif method in WORD_METHODS and settings.augment_minority_only:
+            sources = _minority(rows, corpus.task)
+        draw = _drawer(method, random)
+        rounds, rest = divmod(settings.augment_share / len(settings.methods), 1)
+        for row in sources * int(rounds) + random.sample(sources, round(len(sources) * rest)):
+            change = draw(row["text"])
+            if corpus.task is Task.TAGGING:
+                yield method, _change_tagged(row, change, method, random)
+            else:
+                yield method, {**row, "text": change(row["text"])}
+
+
+def _drawer(method: str, random: Random) -> Callable[[str], Change]:
+    """A function that draws, for a post, the change to make to it."""
+    if method == "identity":
+        return partial(draw_swap, random=random)
+    if method == "disguise":
+        disguises: list[Callable[..., str]] = list(DISGUISES.values())
+        return lambda _: partial(random.choice(disguises), random=random)
+    from hftools.data.word_edits import WordEditor
+
+    editor = WordEditor(method, random)
+    return lambda _: editor
+
+
+def _change_tagged(row: Row, change: Change, method: str, random: Random) -> Row:
+    """Cut the post at the edges of its spans and change it piece by piece, so that no word crosses an edge."""
+    text, spans = row["text"], row["spans"]
+    edges = [0, *(span[side] for span in spans for side in ("start", "end")), len(text)]
+    pieces = [text[start:end] for start, end in pairwise(edges)]
+    if getattr(change, "func", None) is pad:
+        before, after = change("\0").split("\0")
+        pieces[0] = before + pieces[0]
+        pieces[-1] += after
+    elif method == "identity":
+        pieces = [change(piece) for piece in pieces]
+    elif text:
+        # One piece, drawn by length: changing each would single out the short ones, which are the spans.
+        [index] = random.choices(range(len(pieces)), [len(piece) for piece in pieces])
+        pieces[index] = change(pieces[index])
+    ends = list(accumulate(map(len, pieces)))
+    moved = [Span(start=ends[2 * n], end=ends[2 * n + 1], label=span["label"]) for n, span in enumerate(spans)]
+    return {**row, "text": "".join(pieces), "spans": moved}
+
+
+def _minority(rows: list[Row], task: Task) -> list[Row]:
+    """Posts outside the largest class. With several labels or with spans, those that have any."""
+    if task is not Task.SINGLE_LABEL:
+        return [row for row in rows if any(row[task.column])]
+    [(largest, _)] = Counter(row["label"] for row in rows).most_common(1)
+    return [row for row in rows if row["label"] != largest]
+
+
+def _harmless_target(corpus: "Corpus") -> int | list:
+    harmless = harmless_label(corpus.labels)
+    if corpus.task is Task.TAGGING:
+        return []
+    if corpus.task is Task.MULTI_LABEL:
+        return [int(label == harmless) for label in corpus.labels]
+    if harmless is None:
+        raise UserError(
+            f"--augment identity needs a label that means harmless, such as NOT or nothate, but the labels are "
+            f"{', '.join(corpus.labels)}. Rename one with --label_map NAME=nothate."
+        )
+    return corpus.labels.index(harmless)

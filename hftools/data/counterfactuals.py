@@ -1,0 +1,52 @@
+"""Posts which teach that naming a group is not what makes a post hateful."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.resources import files
+from itertools import cycle
+from random import Random
+
+from hftools.data.identities import GROUPS, Group, find_mentions, swap_group
+
+# Mostly a group of the same kind, so that the post still makes sense.
+SAME_CATEGORY_SHARE = 0.7
+
+
+def swappable_groups(text: str) -> list[Group]:
+    return [mention.group for mention in find_mentions(text) if mention.form]
+
+
+def draw_swap(text: str, random: Random) -> Callable[[str], str]:
+    """A function that renames one of the post's groups to one that it does not mention yet."""
+    present = swappable_groups(text)
+    others = [group for group in GROUPS if group not in present]
+    if not present or not others:
+        return str
+    old = random.choice(present)
+    similar = [group for group in others if group.category == old.category]
+    new = random.choice(similar if similar and random.random() < SAME_CATEGORY_SHARE else others)
+    return partial(swap_group, old=old, new=new)
+
+
+def harmless_sentences(random: Random) -> Iterator[str]:
+    """Endless harmless sentences about groups. Each frame comes once before any comes twice."""
+    lines = files(__package__).joinpath("harmless_frames.txt").read_text(encoding="utf-8").splitlines()
+    frames = [line for line in lines if not line.startswith("#")]
+    categories = sorted({group.category for group in GROUPS})
+    for frame in cycle(random.sample(frames, len(frames))):
+        # The category comes first, or the many nationalities would crowd out gender and disability.
+        category = random.choice(categories)
+        group = random.choice([group for group in GROUPS if group.category == category])
+        sentence = frame.format(
+            people=group.name,
+            adjective=group.adjective,
+            a_person=_with_article(group.singular),
+            an_adjective=_with_article(group.adjective),
+        )
+        # Real posts are often untidy, so tidiness must not come to mean harmless.
+        sentence = sentence[0].upper() + sentence[1:] if random.random() < 0.7 else sentence.lower()
+        yield sentence if random.random() < 0.5 else sentence.removesuffix(".")
+
+
+def _with_article(words: str) -> str:
+    return f"{'an' if words[0] in 'aeiouAEIOU' else 'a'} {words}"
