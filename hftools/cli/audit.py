@@ -47,7 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
     from hftools.reporting.audit import summarize_audit
     from hftools.workflows.audit import audit_model, default_folder
 
-    given = vars(arguments) | {"gates": {name: limit for name in GATES if (limit := vars(arguments)[name]) is not None}}
+    given: dict = vars(arguments).copy()
+    given["gates"] = {name: given[name] for name in GATES if given[name] is not None}
     settings = AuditSettings(**{field.name: given[field.name] for field in fields(AuditSettings)})
     folder = arguments.output_dir or default_folder(arguments.model)
     audit = audit_model(arguments.model, folder, settings)

@@ -47,5 +47,5 @@ class Detector:
         probabilities = self.classifier.probabilities(texts)
         decisions = self.classifier.decide(probabilities)
         if self.classifier.task is Task.MULTI_LABEL:
-            return Verdicts(probabilities[:, self.columns].max(axis=1), decisions[:, self.columns].any(axis=1))
+            return Verdicts(probabilities[:, self.columns].max(axis=1), decisions[:, self.columns].max(axis=1) > 0)
         return Verdicts(probabilities[:, self.columns].sum(axis=1).clip(max=1), np.isin(decisions, self.columns))

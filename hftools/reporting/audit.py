@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hftools.evaluation.audit_measures import MIN_GROUP_POSTS
 from hftools.reporting.pages import render
 from hftools.reporting.plots import reliability_plot
 from hftools.reporting.summary import Rows, number, text_table
@@ -77,7 +78,7 @@ def _share(rate: dict) -> str:
 
 def _rate(rate: dict) -> list[str]:
     """A share, its interval and the number of posts behind it."""
-    return [_share(rate), " to ".join(f"{end:.0%}" for end in rate["interval"] or []) or "-", f"{rate['of']:,}"]
+    return [_share(rate), " to ".join(f"{end:.1%}" for end in rate["interval"] or []) or "-", f"{rate['of']:,}"]
 
 
 def _suite(suite: dict) -> list[Section]:
@@ -112,7 +113,10 @@ def _groups(groups: dict, source: str) -> Section:
         for name, row in ranking
     ]
     header = ["Group", "False positives", "95% interval", "Harmless posts", "Subgroup AUC", "BPSN", "BNSP"]
-    text = f"On {source}. A low BPSN AUC means false alarms about a group; a low BNSP AUC, missed hate."
+    text = (
+        f"On {source}. A low BPSN AUC means false alarms about a group; a low BNSP AUC, missed hate. "
+        f"Groups with fewer than {MIN_GROUP_POSTS} harmless posts are ranked last."
+    )
     return Section("Groups", text, [header, *rows], ranked=True)
 
 

@@ -17,7 +17,7 @@ SENTENCE = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|[。！？]|$)", re.MULTILINE)
 
 
 class _Message(BaseModel):
-    # Google's JSON accepts both spellings of a field's name. With a length to check, pydantic also refuses broken Unicode.
+    # Google accepts both spellings of a field. Given a length to check, pydantic also refuses broken Unicode.
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, str_max_length=MAX_BODY_BYTES)
 
 

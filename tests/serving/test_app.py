@@ -49,8 +49,20 @@ def test_a_classifier_is_refused_as_the_tagger():
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"{", b"[]", b"{}", b"\xff", b'{"text": 3}', b'{"texts": []}', b'{"texts": [null]}', b'{"text": "\\ud800"}']
-    + [b'{"text": "a", "texts": ["b"]}', b'{"text": NaN}', pytest.param(b"[" * 5000, id="nested")],
+    [
+        b"",
+        b"{",
+        b"[]",
+        b"{}",
+        b"\xff",
+        b'{"text": 3}',
+        b'{"texts": []}',
+        b'{"texts": [null]}',
+        b'{"text": "\\ud800"}',
+        b'{"text": "a", "texts": ["b"]}',
+        b'{"text": NaN}',
+        pytest.param(b"[" * 5000, id="nested"),
+    ],
 )
 def test_a_malformed_body_gets_400(client, body):
     reply = client.post("/predict", content=body)
