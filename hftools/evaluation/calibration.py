@@ -1,10 +1,12 @@
 """A scale and shift of the logits that makes probabilities honest and their argmax good for macro F1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from hftools.data.schema import Task
 from hftools.evaluation.tallies import f1
@@ -36,24 +38,22 @@ def fit_calibration(logits: np.ndarray, gold: np.ndarray, task: Task) -> Calibra
     logits, gold = np.asarray(logits, dtype=float), np.asarray(gold, dtype=int)
     label_count = logits.shape[1]
     if task != Task.MULTI_LABEL:
-        scale, shift = _fit(logits.T.copy(), gold, scored_classes=np.arange(label_count))
+        scale, shift = _fit(logits.T.copy(), gold, partial(_shift_for_macro_f1, gold=gold))
         return Calibration(np.full(label_count, scale), shift - shift.mean())
     fits = [
-        _fit(np.stack([-column / 2, column / 2]), present, scored_classes=np.array([1]))
+        _fit(np.stack([-column / 2, column / 2]), present, _shift_for_label_f1)
         for column, present in zip(logits.T, gold.T, strict=True)
     ]
     return Calibration(np.array([scale for scale, _ in fits]), np.array([shift[1] - shift[0] for _, shift in fits]))
 
 
-def _fit(logits: np.ndarray, gold: np.ndarray, scored_classes: np.ndarray) -> tuple[float, np.ndarray]:
+def _fit(logits: np.ndarray, gold: np.ndarray, choose_shift: Callable) -> tuple[float, np.ndarray]:
     """From here on, logits are classes by posts: numpy reduces much faster across rows than along short ones."""
     if len(np.unique(gold)) < 2 or not np.isfinite(logits).all():
         return 1.0, np.zeros(len(logits))
     # The bias undoes the class weights of training.
     scale, bias = _minimise_log_loss(logits, gold, SCALE_RANGE, with_bias=True)
-    calibrated = logits * scale + bias[:, None]
-    probabilities = np.array([_bent(own, gold == index) for index, own in enumerate(np.exp(_log_softmax(calibrated)))])
-    shift = bias + _shift_for_f1(calibrated, probabilities, scored_classes)
+    shift = bias + choose_shift(logits * scale + bias[:, None])
     # A temperature alone repairs what it can of the shift's harm, and changes no decision.
     room = (SCALE_RANGE[0] / scale, SCALE_RANGE[1] / scale)
     rescale, _ = _minimise_log_loss(logits * scale + shift[:, None], gold, room, with_bias=False)
@@ -102,16 +102,25 @@ def _bent(probabilities: np.ndarray, present: np.ndarray) -> np.ndarray:
     return expit((straight + minimize(loss_and_gradient, np.zeros(3), jac=True, method="L-BFGS-B").x) @ features)
 
 
-def _shift_for_f1(logits: np.ndarray, probabilities: np.ndarray, scored_classes: np.ndarray) -> np.ndarray:
+def _shift_for_label_f1(logits: np.ndarray) -> np.ndarray:
+    """A label's F1 is best at a threshold of half that F1, which holds steady even with a handful of its posts."""
+    ranked = np.sort(expit(logits[1] - logits[0]))[::-1]
+    flagged = np.arange(1, len(ranked) + 1)
+    expected = f1({"hits": ranked.cumsum(), "predicted": flagged, "gold": ranked.sum()})
+    return np.array([0, min(-logit(expected.max() / 2), SHIFTS[-1])])
+
+
+def _shift_for_macro_f1(logits: np.ndarray, gold: np.ndarray) -> np.ndarray:
     """The smallest shift that gets nearly the best macro F1 that calibrated probabilities lead one to expect.
 
-    Expected F1 draws on every post's probability, so it is far steadier than the F1 of a few rare gold labels.
+    Expected F1 draws on every post's probability, so it is steadier than the F1 of a few rare gold labels.
     """
+    probabilities = np.array([_bent(own, gold == index) for index, own in enumerate(np.exp(_log_softmax(logits)))])
     classes, posts = np.arange(len(logits)), np.arange(logits.shape[1])
     expected_gold = probabilities.sum(axis=1)
 
     def macro_f1(hits: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        return f1({"hits": hits, "predicted": predicted, "gold": expected_gold})[..., scored_classes].mean(axis=-1)
+        return f1({"hits": hits, "predicted": predicted, "gold": expected_gold}).mean(axis=-1)
 
     def expected_at(shift: np.ndarray) -> np.ndarray:
         chosen = (logits + shift[:, None]).argmax(axis=0)
@@ -136,8 +145,7 @@ def _shift_for_f1(logits: np.ndarray, probabilities: np.ndarray, scored_classes:
         return min(SHIFTS[scores >= scores.max() - 1e-9], key=abs)
 
     shift = np.zeros(len(classes))
-    rarest_first = scored_classes[np.argsort(expected_gold[scored_classes])]
-    for moved in np.tile(rarest_first, SEARCH_ROUNDS if len(classes) > 2 else 1):
+    for moved in np.tile(np.argsort(expected_gold), SEARCH_ROUNDS):
         shift[moved] = best_shift_of(moved, shift)
     enough = expected_at(shift) - NEGLIGIBLE_GAIN
     return next(part * shift for part in np.linspace(0, 1, 21) if expected_at(part * shift) >= enough)

@@ -95,10 +95,10 @@ def _charts(ranking: Ranking) -> list[Markup]:
     score = headline(ranking.task)
     scores, speeds = numbered("test", score), numbered("test", "posts_per_second")
     charts = [plots.bar_plot(SCORE_NAMES[score], scores)]
-    if speeds.keys() == scores.keys():
-        points = {name: (speeds[name][0], mean) for name, (mean, _) in scores.items()}
-        charts.append(plots.trade_off_plot(SCORE_NAMES[score], points))
     for title, (section, key, form) in COSTS.items():
         if bars := {name: figure for name, figure in numbered(section, key).items() if figure[0]}:
             charts.append(plots.bar_plot(title, bars, form))
+    if speeds.keys() == scores.keys():
+        points = [(speeds[name][0], mean) for name, (mean, _) in scores.items()]
+        charts.append(plots.trade_off_plot(SCORE_NAMES[score], points))
     return charts

@@ -38,7 +38,7 @@ STYLE: dict = {
     "grid.color": "#eceff3",
     "xtick.color": "#5d6878",
     "ytick.color": "#5d6878",
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "legend.fontsize": 9,
 }
 
@@ -56,7 +56,7 @@ def chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, Markup]:
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure = Figure(figsize=(3.9, 3.3))
             # Fixed margins: an automatic layout would draw every chart twice.
-            axes = figure.add_axes((0.17, 0.14, 0.8, 0.76))
+            axes = figure.add_axes((0.17, 0.14, 0.77, 0.76))
             draw(axes, *args, **kwargs)
             figure.savefig(svg, format="svg", metadata={"Date": None})
         source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
@@ -114,11 +114,11 @@ def bar_plot(axes: Axes, title: str, bars: dict[str, tuple[float, float]], value
 
 
 @chart
-def trade_off_plot(axes: Axes, score_name: str, points: dict[str, tuple[float, float]]) -> None:
-    """Each name's (posts per second, score), numbered in the order given."""
-    speeds, scores = zip(*points.values(), strict=True)
+def trade_off_plot(axes: Axes, score_name: str, points: list[tuple[float, float]]) -> None:
+    """Each model's (posts per second, score), numbered in the order given."""
+    speeds, scores = zip(*points, strict=True)
     axes.scatter(speeds, scores, s=170, color=COLOURS[0], edgecolor="white", zorder=3)
-    for rank, point in enumerate(points.values(), start=1):
+    for rank, point in enumerate(points, start=1):
         axes.text(*point, str(rank), color="white", fontsize=8, weight="bold", ha="center", va="center_baseline")
     axes.set(title=f"{score_name} against speed", xlabel="Posts scored per second", xscale="log")
     axes.set_xlim(10 ** np.floor(np.log10(min(speeds) / 1.2)), 10 ** np.ceil(np.log10(max(speeds) * 1.2)))

@@ -48,6 +48,6 @@ def _probability_plots(scored: Scored) -> list[Markup]:
     gold = indicators(scored.gold, len(scored.labels))
     for label, present, scores in zip(scored.labels, gold.T, scored.probabilities.T, strict=True):
         if present.any():
-            precision, recall, _ = precision_recall_curve(present, scores)
+            precision, recall, _ = precision_recall_curve(present, scores, drop_intermediate=True)
             curves[label] = recall, precision
     return [plots.precision_recall_plot(curves), plots.reliability_plot(*claims(scored.probabilities, scored.gold))]

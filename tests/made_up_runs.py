@@ -1,0 +1,60 @@
+"""Predictions and run folders of a known quality, made without training."""
+
+import json
+
+import numpy as np
+
+from hftools.data.schema import Task
+from hftools.evaluation.metrics import measure
+from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
+from hftools.inference.decisions import decide, to_probabilities
+
+LABELS = {Task.SINGLE_LABEL: ["HOF", "NOT"], Task.MULTI_LABEL: ["toxic", "insult"], Task.TAGGING: ["HATE"]}
+RUN = {"recipe": "hasoc_task1", "arguments": {}, "seed": 1, "base_model": None, "remote_code": False, "kind": "custom"}
+
+
+def made_up_scored(task=Task.SINGLE_LABEL, posts=range(200), skill=2.0, seed=0):
+    """Every third post is rude; `skill` is the signal in the logits over their noise."""
+    rng, labels, posts = np.random.default_rng(seed), LABELS[task], np.array(posts)
+    rude = posts % 3 == 0
+    ids = [str(post) for post in posts]
+    texts = [f"you {'dimwit' if flag else 'friend'} number {post}" for post, flag in zip(posts, rude, strict=True)]
+    if task is Task.TAGGING:
+        found = skill * (rude - 0.5) + rng.normal(size=len(posts)) > 0
+        gold, predicted = (
+            [[{"start": 4, "end": 10, "label": "HATE"}] * int(flag) for flag in flags] for flags in (rude, found)
+        )
+        return Scored(task, labels, ids, texts, gold, predicted)
+    truth = np.column_stack([rude, posts % 6 == 0 if task is Task.MULTI_LABEL else ~rude])
+    probabilities = to_probabilities(skill * (truth - 0.5) + rng.normal(size=truth.shape), task)
+    gold = truth if task is Task.MULTI_LABEL else truth.argmax(axis=1)
+    return Scored(task, labels, ids, texts, gold, decide(probabilities, task, labels), probabilities)
+
+
+def made_up_metrics(scored, model="tiny", **changes):
+    scores = measure(scored)
+    history = [
+        {"loss": 0.6, "accuracy": 0.7, "epoch": 1.0},
+        {"eval_loss": 0.5, "eval_accuracy": 0.8, "eval_macro_f1": 0.7, "eval_char_f1": 0.6, "epoch": 1.0},
+    ]
+    fingerprints = {"test": "".join(sorted(scored.digests))}
+    return {
+        "model": model,
+        "task": scored.task,
+        "labels": scored.labels,
+        "data": {"name": "posts", "credit": "Made up.", "is_sample": False, "notes": [], "fingerprints": fingerprints},
+        "train": {"examples": 800, "seconds": 2.5, "parameters": 1234, "history": history},
+        "validation": scores,
+        "test": {**scores, "posts_per_second": 900.0},
+        "operating_point": None,
+        "warnings": [],
+        **changes,
+    }
+
+
+def save_made_up_run(folder, scored, model="tiny", **arguments):
+    folder.mkdir(parents=True)
+    scored.save(folder / PREDICTIONS_FILE)
+    (folder / "metrics.json").write_text(json.dumps(made_up_metrics(scored, model)))
+    (folder / "run.json").write_text(json.dumps({**RUN, "arguments": {"output_dir": str(folder), **arguments}}))
+    return folder
