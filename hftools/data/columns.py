@@ -63,7 +63,7 @@ def find_label_columns(table: Table, text_column: str | None, wish: Task) -> lis
     jigsaw = table.named(JIGSAW)
     scores = [column for column in others if column not in named and _holds_scores(table, column)]
     if len(jigsaw) > 1 and (wish is Task.MULTI_LABEL or not named):
-        return jigsaw if len(jigsaw) == len(JIGSAW) else [column for column in others if column in jigsaw + scores]
+        return jigsaw if len(jigsaw) == len(JIGSAW) else list(dict.fromkeys(jigsaw + scores))
     if len(scores) > 1 and wish is Task.MULTI_LABEL and not named:
         return scores
     candidates = table.named(MAIN_LABEL)[:1] or named or [column for column in others if _holds_classes(table, column)]

@@ -14,6 +14,7 @@ from hftools.data.duplicates import duplicate_key
 from hftools.data.files import read_table
 from hftools.data.labelled import Reading, conformed, parse_label_map, read_held_out, translated
 from hftools.data.mixing import mix_labels, unused_mappings
+from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.data.sources import find_sources, split_entries
 from hftools.data.splits import Item, folds, hold_out, subsample
@@ -56,13 +57,13 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
     sources = find_sources(arguments, task)
     parts = [source.read(task) for source in sources]
     task, labels = mix_labels(sources, [part["train"] for part in parts])
-    notes = [note for part in parts for labelled in part.values() for note in labelled.notes]
-    notes += unused_mappings(sources, parts)
+    notes = unused_mappings(sources, parts)
     items: dict[str, list[Item]] = {split: [] for split in SPLITS}
     for number, (source, part) in enumerate(zip(sources, parts, strict=True)):
         prefix = f"{source.name}:" if len(sources) > 1 else ""
         for split, labelled in part.items():
             items[split] += _items(labelled, labels, number, prefix)
+            notes += [prefix + note for note in labelled.notes]
         if "test" in source.tables and "test" not in part:
             notes.append(
                 f"{source.name}: its test file has no labels, so test scores are on a part of the training data."
@@ -76,7 +77,11 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
     notes += _complete_splits(items, lacking, task, arguments)
     name, credit = " + ".join(source.name for source in sources), "; ".join(source.credit for source in sources)
     is_sample = not (arguments.dataset or arguments.train_file)
-    return Corpus(_datasets(items, task, labels), task, labels, name, credit, is_sample, notes, unlabelled)
+    corpus = Corpus(_datasets(items, task, labels), task, labels, name, credit, is_sample, notes, unlabelled)
+    if unlabelled:
+        posts = read_posts(unlabelled, sources[0].reading.text_column)
+        return without_posts(corpus, (post.text for post in posts), unlabelled.name)
+    return corpus
 
 
 def make_folds(corpus: Corpus, k: int, seed: int) -> Iterator[Corpus]:
@@ -100,6 +105,10 @@ def without_posts(corpus: Corpus, texts: Iterable[str], source: str) -> Corpus:
     keys = set(map(duplicate_key, texts))
     train = corpus.splits["train"]
     kept = [index for index, text in enumerate(train["text"][:]) if duplicate_key(text) not in keys]
+    if len(kept) == len(train):
+        return corpus
+    if not kept:
+        raise UserError(f"Every training post is also in {source}. Train on other posts.")
     note = f"Removed training posts that are also in {source}: {len(train) - len(kept):,}."
     splits = DatasetDict({**corpus.splits, "train": train.select(kept).flatten_indices()})
     return replace(corpus, splits=splits, notes=[*corpus.notes, note])

@@ -18,6 +18,8 @@ _HIDDEN_RETURN = "\ud800"
 _BARE_RETURN = re.compile(r"\r(?!$)")
 _QUOTE_INSIDE_CELL = re.compile(r'[^\t]"[^\t\r]')
 _REMEMBERED_ENDINGS = 50
+_SECOND_SEARCH_CHARACTERS = 5000
+_ID = re.compile(r"\S*\d\S*")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
@@ -34,7 +36,7 @@ class Dialect:
 
 def find_dialect(head: list[str], text_column: str | None) -> Dialect:
     """The separator under which the first lines have the most convincing header."""
-    lines = [line.replace("\r", "") for line in head] or [""]
+    lines = [line.replace("\r", "").replace("\n", "") for line in head] or [""]
     grids = {
         separator: [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
         for separator in _SEPARATORS
@@ -98,7 +100,8 @@ class _Records:
             return cells
         # The quotes are part of the post. That is certain only where the line is a whole row as it stands.
         cells = self._split(line)
-        if len(cells) == width and ((separator == "\t" and width > 1) or line.count('"') % 2 == 0):
+        paired = len(taken) == 1 and line.count('"') % 2 == 0
+        if len(cells) == width and (paired or (separator == "\t" and width > 1)):
             self.returned.extendleft(reversed(taken[1:]))
             return cells
         message = (
@@ -108,8 +111,9 @@ class _Records:
 
     def _feed(self, taken: list[tuple[int, str]]) -> Iterator[str]:
         """The first line and then, for as long as the csv module asks, further ones, which are added to `taken`."""
-        size = 0
-        while size <= MAX_ROW_CHARACTERS:
+        # Lines that were read once in search of a closing quote are not all searched again for every row.
+        size, limit = 0, _SECOND_SEARCH_CHARACTERS if self.returned else MAX_ROW_CHARACTERS
+        while size <= limit:
             line = taken[-1][1]
             yield (_BARE_RETURN.sub(_HIDDEN_RETURN, line) if "\r" in line else line) + "\n"
             size += len(line) + 1
@@ -123,7 +127,7 @@ class _Records:
         rows = [row for row in map(self._split, lines) if row]
         if width == 1 or any(len(row) < width for row in rows):
             return False
-        if separator == "\t":
+        if separator == "\t" and (width > 2 or all(_ID.fullmatch(row[0]) for row in rows)):
             return True
         numbers = [int(row[0]) for row in rows if row[0].isdecimal() and len(row[0]) < 30]
         counts_up = bool(numbers) and numbers == list(range(numbers[0], numbers[0] + len(rows)))

@@ -11,8 +11,13 @@ from hftools.data.table import Row, Table, file_error, shown
 from hftools.data.text_files import MAX_ROW_CHARACTERS, read_chunks, read_lines, row_too_long
 from hftools.errors import UserError
 
-# NaN is how some writers spell a missing value. It is not JSON, so it must not reach our output.
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+_DECODER = json.JSONDecoder(
+    strict=False,
+    # NaN is how some writers spell a missing value. It is not JSON, so it must not reach our output.
+    parse_constant=lambda name: None,
+    # A long id with ".0" after it would lose digits as a float.
+    parse_float=lambda digits: int(digits[:-2]) if len(digits) > 17 and digits.endswith(".0") else float(digits),
+)
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
 
 
@@ -91,4 +96,5 @@ def _row(path: Path, number: int, value: Any) -> Row:
 
 
 def _invalid(path: Path, number: int, error: Exception) -> UserError:
-    return file_error(path, f"this is not valid JSON ({getattr(error, 'msg', error)}). Repair the row.", number)
+    message = f"this is not valid JSON ({getattr(error, 'msg', error)}). Expected an object a line, or a list in .json."
+    return file_error(path, message, number)

@@ -68,7 +68,7 @@ KNOWN = {
 }
 REGISTRATION = {
     "hasoc": "https://hasocfire.github.io/hasoc/",
-    "hatenorm": "https://hasocfire.github.io/hasoc/2023/",
+    "hatenorm": "https://hasocfire.github.io/hasoc/2023/dataset.html",
 }
 
 

@@ -7,7 +7,7 @@ from hftools.data import columns
 from hftools.data.labels import harmless_label, match_label
 from hftools.data.posts import Post, post_table, table_posts
 from hftools.data.schema import Task
-from hftools.data.table import Table, as_text, file_error, is_blank, listed, shown
+from hftools.data.table import Row, Table, as_text, file_error, is_blank, listed, shown
 from hftools.data.targets import Labelled, counted, read_targets
 from hftools.errors import UserError
 
@@ -97,15 +97,15 @@ def conformed(labelled: Labelled, labels: Sequence[str]) -> Labelled:
 def translated(labelled: Labelled, labels: Sequence[str]) -> Labelled:
     """Rename labels that can only mean the model's: harmless and harmful, or a tagger's one kind of span."""
     own = labelled.labels()
-    names = {}
-    if any(match_label(name, labels) for name in own) or len(own) != len(labels):
-        return labelled
-    if labelled.task is Task.TAGGING and len(own) == 1:
-        names = {own[0]: labels[0]}
-    elif labelled.task is Task.SINGLE_LABEL and len(own) == 2 and harmless_label(own) and harmless_label(labels):
-        same_order = own.index(harmless_label(own) or "") == labels.index(harmless_label(labels) or "")
-        names = dict(zip(own, labels if same_order else labels[::-1], strict=True))
-    return _mapped(labelled, names)
+    pairs = []
+    if labelled.task is Task.TAGGING and len(own) == len(labels) == 1:
+        pairs = [(own[0], labels[0])]
+    elif labelled.task is Task.SINGLE_LABEL and len(own) == len(labels) == 2:
+        ours, theirs = harmless_label(own), harmless_label(labels)
+        # Where the harmless labels already agree, another harmful one is more likely a slip than a synonym.
+        if ours and theirs and not match_label(ours, labels):
+            pairs = [(ours, theirs), (own[1 - own.index(ours)], labels[1 - labels.index(theirs)])]
+    return _mapped(labelled, {old: new for old, new in pairs if not match_label(old, labels)})
 
 
 def _open(table: Table, reading: Reading) -> tuple[Table, str, list[Post]]:
@@ -114,7 +114,10 @@ def _open(table: Table, reading: Reading) -> tuple[Table, str, list[Post]]:
     table, text_column = post_table(table, reading.text_column)
     if len(table.named(_DAVIDSON_VOTES)) == len(_DAVIDSON_VOTES):
         table.class_names = dict.fromkeys(table.named(["class"]), _DAVIDSON_CLASSES) | table.class_names
-    return table, text_column, list(table_posts(table, text_column))
+    posts = list(table_posts(table, text_column))
+    if not any(post.text.strip() for post in posts):
+        raise table.error(f"expected posts in {text_column!r}, but it is empty. Check --text_column.")
+    return table, text_column, posts
 
 
 def _read(table: Table, posts: list[Post], chosen: list[str], wish: Task, reading: Reading) -> Labelled:
@@ -128,14 +131,19 @@ def _read(table: Table, posts: list[Post], chosen: list[str], wish: Task, readin
 def _mapped(labelled: Labelled, label_map: dict[str, str]) -> Labelled:
     if not label_map:
         return labelled
-    keys = list(label_map)
-    names = {
-        name: label_map[key] for name in {*labelled.spellings(), *labelled.declared} if (key := match_label(name, keys))
-    }
+    names, used = {}, []
+    for name in {*labelled.spellings(), *labelled.declared}:
+        key = match_label(name, list(label_map))
+        # A class that the file spells as a number may be mapped by that number.
+        if key is None and labelled.task is Task.SINGLE_LABEL and name in labelled.declared and not name.isdigit():
+            key = match_label(str(labelled.declared.index(name)), list(label_map))
+        if key is not None:
+            names[name] = label_map[key]
+            used.append(key)
     changed = sum(any(name in names for name in labelled.names_in(example)) for example in labelled.examples)
     pairs = ", ".join(f"{old} as {new}" for old, new in sorted(names.items()))
     notes = labelled.notes + counted(labelled.path, changed, f"read {pairs} in posts")
-    return replace(labelled.renamed(names), notes=notes, mapped=list(names))
+    return replace(labelled.renamed(names), notes=notes, mapped=used)
 
 
 def _is_unlabelled(table: Table, post: Post, column: str) -> bool:
@@ -152,7 +160,7 @@ def _join_labels(table: Table, posts: list[Post], labels: Table) -> list[Post]:
         raise lacking.error(
             f"expected an id column to match labels to posts, but the header is {listed(lacking.columns)}."
         )
-    rows = {}
+    rows: dict[str, Row] = {}
     for row in labels.rows:
         identifier = as_text(row.values.get(id_columns[0])).strip()
         if rows.setdefault(identifier, row).values != row.values:

@@ -1,6 +1,7 @@
 """Label names: which spellings are one label, their order, and which one means harmless."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -13,8 +14,8 @@ _NEGATED_HARM = re.compile(r"(not|non|no)(hat|hof|tox|severe|off|abus|insult|obs
 
 
 def label_key(name: str) -> str:
-    """What is left of a name when case, spaces, hyphens and underscores between its words are set aside."""
-    return re.sub(r"(?<=\w)[\s_-]+", "", name.strip().casefold())
+    """What is left of a name without its case, a final period, and spaces, hyphens or underscores between words."""
+    return re.sub(r"(?<=\w)[\s_-]+", "", unicodedata.normalize("NFKC", name).strip().rstrip(".").casefold())
 
 
 def match_label(name: str, labels: Sequence[str]) -> str | None:

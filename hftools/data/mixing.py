@@ -1,5 +1,8 @@
 """The one task and set of labels that a run's data sets have in common."""
 
+from collections import Counter
+
+from hftools.data.labelled import conformed
 from hftools.data.labels import match_label
 from hftools.data.schema import Task
 from hftools.data.sources import Source
@@ -9,6 +12,8 @@ from hftools.errors import UserError
 
 MAX_LABELS = 100
 
+_HASOC_LABELS = ("HOF", "NOT")
+
 
 def mix_labels(sources: list[Source], trains: list[Labelled]) -> tuple[Task, list[str]]:
     """The task and labels of the set that has the most labels, which must include those of every other."""
@@ -16,6 +21,8 @@ def mix_labels(sources: list[Source], trains: list[Labelled]) -> tuple[Task, lis
     labels = max(own_labels, key=len)
     widest = trains[own_labels.index(labels)]
     _check_count(widest, labels)
+    if widest.task is Task.SINGLE_LABEL:
+        _check_strays(widest, labels)
     agree = all(match_label(name, labels) for names in own_labels for name in names)
     if not agree or any(train.task is not widest.task for train in trains):
         found = "; ".join(
@@ -47,3 +54,17 @@ def _check_count(train: Labelled, labels: list[str]) -> None:
     if len(labels) > MAX_LABELS:
         message = f"expected at most {MAX_LABELS} labels {where}, but found {len(labels):,}. Check --label_column."
         raise file_error(train.path, message)
+
+
+def _check_strays(train: Labelled, labels: list[str]) -> None:
+    """Refuse what is more likely a slip than a class: a third label beside HASOC's two, or that of a single row."""
+    if len(labels) > 2 and all(match_label(name, labels) for name in _HASOC_LABELS):
+        conformed(train, _HASOC_LABELS)
+    examples = conformed(train, labels).examples
+    sizes = Counter(example.target for example in examples)
+    if lone := next((example for example in examples if sizes[example.target] == 1), None):
+        message = (
+            f"no other row has the label {lone.target!r}, so it cannot be both learnt and tested. The labels are "
+            f"{listed(labels)}. Correct it, add rows like it, or merge it into another with --label_map."
+        )
+        raise file_error(train.path, message, lone.row)

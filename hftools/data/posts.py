@@ -35,7 +35,8 @@ def post_table(table: Table, text_column: str | None) -> tuple[Table, str]:
     word = next(iter(table.named(("word", "token"))), None)
     sentence = [column for column in table.named((*columns.SENTENCE_ID, "id")) if _holds_ids(table, column)]
     prose = set(table.named(columns.TEXT)) - set(sentence)
-    if word and (table.require(text_column, "--text_column") == word if text_column else not prose):
+    is_text = table.require(text_column, "--text_column") == word if text_column and word else not prose
+    if word and is_text and (sentence or table.named((*columns.TAGS, "label"))):
         rows = _join_words(table, word, next(iter(sentence), None))
         return Table(table.path, [], rows, table.class_names), "text"
     if "data" in table.columns and not prose and all(isinstance(cell, dict) for cell in table.sample("data")):
@@ -84,7 +85,7 @@ def _holds_ids(table: Table, column: str) -> bool:
     cells = [as_text(cell) for cell in table.sample(column)]
     if column in table.named(["id"]):
         return len(set(cells)) < len(cells) and cells[:2] != ["1", "2"]
-    return all(len(cell.split()) <= 2 for cell in cells)
+    return column not in table.named(columns.TEXT) or all(len(cell.split()) <= 2 for cell in cells)
 
 
 def _join_words(table: Table, word: str, sentence: str | None) -> Iterator[Row]:

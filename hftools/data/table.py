@@ -69,7 +69,7 @@ def as_text(value: Any) -> str:
     """A cell as it would be typed: 7.0 is 7, and an empty cell is the empty string."""
     if isinstance(value, str):
         return value
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return "" if is_blank(value) else str(value)
 

@@ -15,6 +15,8 @@ from hftools.data.table import Table, as_text, is_blank, listed, shown
 from hftools.errors import UserError
 
 _NOT_SCORED = -1
+# "None" is not among them: it is a label of HASOC's.
+_MISSING = frozenset(("", "nan", "null", "na", "n/a", "#n/a", "?"))
 
 
 class Example(NamedTuple):
@@ -107,7 +109,7 @@ def _examples(table: Table, posts: list[Post], read: Callable[[Post], Any]) -> l
 
 def _class_name(cell: Any, column: str, declared: list[str]) -> str:
     name = well_formed(as_text(cell).strip())
-    if not name or isinstance(cell, list | dict):
+    if name.lower() in _MISSING or isinstance(cell, list | dict):
         raise UserError(f"expected a label in {column!r}, but found {shown(cell)}. Label the row or remove it.")
     if not declared or (number := columns.as_score(name)) is None:
         return name

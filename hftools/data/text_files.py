@@ -1,11 +1,11 @@
 """Text files, plain or gzipped, as a stream of chunks or lines."""
 
 import gzip
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ STDIN = Path("-")
 MAX_ROW_CHARACTERS = 16_000_000
 
 _CHUNK_BYTES = 1 << 18
+_BARE_RETURN = re.compile(r"\r[^\r\n]")
 
 
 def read_chunks(path: Path) -> Iterator[str]:
@@ -39,18 +40,17 @@ def read_chunks(path: Path) -> Iterator[str]:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Lines without their line feed. A bare carriage return is text, unless the file has no other line end."""
-    rest, count = "", 0
-    for chunk in chain(read_chunks(path), [None]):
-        if chunk is None:
-            lines = rest.removesuffix("\r").split("\r") if count == 0 else [rest]
-            yield from lines if rest else ()
-            return
-        *lines, rest = (rest + chunk).split("\n")
+    """Lines without their line end. A bare carriage return is text, unless that is how the file ends lines."""
+    rest, count, line_end = "", 0, ""
+    for chunk in read_chunks(path):
+        line_end = line_end or ("\r" if len(_BARE_RETURN.findall(chunk)) > 2 * chunk.count("\n") else "\n")
+        *lines, rest = (rest + chunk).split(line_end)
         count += len(lines)
         yield from lines
         if len(rest) > MAX_ROW_CHARACTERS:
             raise row_too_long(path, count + 1)
+    if rest:
+        yield rest
 
 
 def row_too_long(path: Path, row: int) -> UserError:

@@ -77,13 +77,10 @@ def _write_parquet(results: Results, file: BinaryIO) -> None:
     schema = pa.schema([(well_formed(name), _arrow_type(name, [row.get(name) for row in first])) for name in columns])
     with ParquetWriter(file, schema) as writer:
         for _, batch in chain([(columns, first)], batches):
-            arrays = []
-            for name, kind in zip(columns, schema.types, strict=True):
-                cells = [record.get(name) for record in batch]
-                try:
-                    arrays.append(pa.array(list(map(_string_cell, cells)) if kind == pa.string() else cells, kind))
-                except (pa.ArrowException, OverflowError):
-                    raise UserError(f"The column {name!r} changes its type midway. Write JSON Lines or CSV.") from None
+            arrays = [
+                _arrow_array(name, [record.get(name) for record in batch], kind)
+                for name, kind in zip(columns, schema.types, strict=True)
+            ]
             writer.write_table(pa.table(arrays, schema=schema))
 
 
@@ -180,6 +177,18 @@ def _arrow_type(name: str, cells: list[Any]) -> Any:
     except (pa.ArrowException, OverflowError, UnicodeEncodeError):
         return pa.string()
     return pa.string() if pa.types.is_null(kind) or (pa.types.is_nested(kind) and name != "scores") else kind
+
+
+def _arrow_array(name: str, cells: list[Any], kind: Any) -> Any:
+    import pyarrow as pa
+
+    if kind == pa.string():
+        return pa.array(map(_string_cell, cells), kind)
+    try:
+        # Told that a column holds integers, Arrow would cut 1.5 to 1. A cast refuses to.
+        return pa.array(cells).cast(kind) if pa.types.is_integer(kind) else pa.array(cells, kind)
+    except (pa.ArrowException, OverflowError):
+        raise UserError(f"The column {name!r} changes its type midway. Write JSON Lines or CSV.") from None
 
 
 def _is_result_span(span: Any) -> bool:

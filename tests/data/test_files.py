@@ -1,0 +1,186 @@
+import csv
+import gzip
+import io
+import json
+import subprocess
+import sys
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from hftools.data import json_files, text_files
+from hftools.data.posts import read_posts
+from hftools.data.schema import MAX_POST_CHARACTERS
+from hftools.errors import UserError
+from tests.data.tables import write_csv, write_jsonl, write_text
+
+HEADER = ("tweet_id", "text", "task1")
+ROWS = [
+    ("1123757263427186690", 'what a "clown", really', "HOF"),
+    ("1123757263427186691", "null", "NOT"),
+    ("1123757263427186692", "=schön; अच्छा\nsecond line", "NOT"),
+]
+EXPECTED = [row[:2] for row in ROWS]
+RECORDS = [{"tweet_id": int(number), "text": text, "task1": label} for number, text, label in ROWS]
+
+
+def read(path, **options):
+    return [(post.id, post.text) for post in read_posts(path, **options)]
+
+
+def texts(path):
+    return [post.text for post in read_posts(path)]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("lineterminator", ["\n", "\r\n"])
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, delimiter, encoding, lineterminator):
+    rows = [("Export of posts", "", ""), (), HEADER, ROWS[0], ("", "", ""), *ROWS[1:], ()]
+    path = write_csv(tmp_path / "a.csv", rows, encoding, delimiter=delimiter, lineterminator=lineterminator)
+    assert read(path) == EXPECTED
+
+
+def test_carriage_returns_alone_can_end_lines(tmp_path):
+    assert read(write_csv(tmp_path / "a.csv", [HEADER, *ROWS[:2]], lineterminator="\r")) == EXPECTED[:2]
+
+
+@given(st.lists(st.text('ab ,;"\t\n\r\0é', max_size=12), min_size=1, max_size=5))
+def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, posts):
+    rows = [("id", "text", "label"), *((f"p{n}", text, "NOT") for n, text in enumerate(posts))]
+    assert texts(write_csv(tmp_path_factory.getbasetemp() / "round.csv", rows, quoting=csv.QUOTE_ALL)) == posts
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        RECORDS,
+        {"version": 1, "data": RECORDS},
+        {name: [record[name] for record in RECORDS] for name in HEADER},
+        {name: dict(enumerate(record[name] for record in RECORDS)) for name in HEADER},
+        {str(record["tweet_id"]): {"text": record["text"]} for record in RECORDS[::-1]},
+    ],
+)
+def test_json_layouts_keep_every_digit_across_chunks(tmp_path, monkeypatch, document):
+    monkeypatch.setattr(text_files, "_CHUNK_BYTES", 7)
+    assert sorted(read(write_text(tmp_path / "a.json", json.dumps(document, indent=1, ensure_ascii=False)))) == EXPECTED
+
+
+def test_json_lines_gzip_and_parquet(tmp_path):
+    lines = write_jsonl(tmp_path / "a.jsonl", RECORDS)
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(lines.read_bytes()))
+    pa.parquet.write_table(pa.Table.from_pylist(RECORDS), tmp_path / "a.parquet")
+    write_jsonl(tmp_path / "a.json", RECORDS)
+    assert [read(tmp_path / f"a.{kind}") for kind in ("jsonl", "jsonl.gz", "parquet", "json")] == [EXPECTED] * 4
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_posts(tmp_path):
+    book = Workbook()
+    book.active.append(["Notes for annotators"])
+    sheet = book.create_sheet()
+    for row in [["Posts"], [], HEADER, *ROWS]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "posts",
+    [
+        ['"never closed', "plain", 'ends in one"'],
+        ['"Quoted" and more', '"wholly quoted"', 'a "word" inside'],
+        ["bare\rreturn", '"open', "last"],
+    ],
+)
+def test_a_tsv_that_does_not_quote_keeps_its_quotes_and_rows(tmp_path, posts):
+    lines = ["text_id\ttext\ttask_1", *(f"en_{n}\t{text}\tNOT" for n, text in enumerate(posts))]
+    assert texts(write_text(tmp_path / "a.tsv", "\r\n".join(lines))) == posts
+
+
+def test_a_bare_return_in_an_unquoted_csv_cell_is_text(tmp_path):
+    assert texts(write_text(tmp_path / "a.csv", 'text,label\none\rtwo,NOT\nthree\rfour,"HOF"\n')) == [
+        "one\rtwo",
+        "three\rfour",
+    ]
+
+
+def test_plain_text_and_standard_input_are_one_post_a_line(tmp_path, monkeypatch):
+    content = 'text, please\r\n\r\n"nan\r\nso am I'
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    expected = [("0", "text, please"), ("1", ""), ("2", '"nan'), ("3", "so am I")]
+    assert read(write_text(tmp_path / "a.txt", content)) == read("-") == expected
+
+
+def test_one_column_keeps_commas_and_empty_posts(tmp_path):
+    assert texts(write_text(tmp_path / "a.csv", 'text\nwell, well\n""\n"a, b"\n')) == ["well, well", "", "a, b"]
+
+
+def test_half_an_emoji_is_replaced_and_offsets_hold(tmp_path):
+    assert texts(write_jsonl(tmp_path / "a.jsonl", [{"text": "a\ud83d\0b"}])) == ["a\ufffd\0b"]
+
+
+def test_the_text_column_is_inferred_from_content_or_named(tmp_path):
+    path = write_csv(tmp_path / "a.csv", [("who", "said"), ("ann", "good morning"), ("bo", "good night")])
+    assert read(path) == [("0", "good morning"), ("1", "good night")]
+    assert read(path, text_column="WHO") == [("0", "ann"), ("1", "bo")]
+
+
+def test_a_list_of_words_is_not_joined_into_a_sentence(tmp_path):
+    assert len(read(write_text(tmp_path / "a.csv", "word\nfool\nflower\n"), text_column="word")) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b'id,text,label\n1,fine,NOT\n2,"open,HOF\n3,lost,NOT\n', "row 3: a quote opens"),
+        ("a.csv", b'id,text,label\n1,"open,HOF\n2,lost,NOT\n3,"a, b",NOT\n', "row 2: a quote opens"),
+        ("a.csv", b'text,label\nfine,NOT\n"open,NOT\nnine inches 9",HOF\n', "row 3: a quote opens"),
+        ("a.csv", b'id,text\n1,"open\n2,lost\n3,nine inches 9"\n', "row 2: a quote opens"),
+        ("a.csv", b'text,label\n"two\nlines",NOT\nwell, well,HOF\n', "row 4: expected 2 cells"),
+        ("a.csv", b"you silly fool,HOF\na fine day,NOT\nsuch a clown,HOF\n", "reads like data. Add a header"),
+        ("a.csv", b"tweet,comment\nfirst one,second one\n", "--text_column: 'tweet', 'comment'"),
+        ("a.csv", b"text,text\na,b\n", "2 columns are named 'text'"),
+        ("a.csv", b"text,label\nfine,NOT\ncaf\xe9 au lait,NOT\n", "row 3: expected UTF-8"),
+        ("a.csv.gz", gzip.compress(b"text\nsome post\n")[:-9], "whole gzip file"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": \n', "row 2: this is not valid JSON"),
+        ("a.jsonl", b'{"text": "a"}\n{"txt": "b"}\n', "row 2: expected the field 'text'"),
+        ("a.json", b'[{"text": "a"}, {"text": "b"}', "not valid JSON"),
+        ("a.xlsx", b"text\n", "expected an Excel workbook"),
+        ("a.parquet", b"text\n", "expected a Parquet file"),
+        ("a.xls", b"text\n", "cannot be read"),
+    ],
+)
+def test_bad_files_are_refused_with_their_row(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        read(tmp_path / name)
+
+
+def test_the_limit_on_a_post(tmp_path):
+    path = write_csv(tmp_path / "a.csv", [("id", "text"), (1, "a," * (MAX_POST_CHARACTERS // 2)), (2, "b" * 1_000_001)])
+    posts = read_posts(path)
+    assert len(next(posts).text) == MAX_POST_CHARACTERS
+    with pytest.raises(UserError, match="row 3: a post may have 1,000,000 characters"):
+        next(posts)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.json"])
+def test_the_limit_on_a_row(tmp_path, monkeypatch, name):
+    for module in (text_files, json_files):
+        monkeypatch.setattr(module, "MAX_ROW_CHARACTERS", 100)
+    with pytest.raises(UserError, match="row 1: a row may have"):
+        read(write_text(tmp_path / name, '["' + "a" * 200))
+
+
+def test_rows_stream(tmp_path):
+    path = write_text(tmp_path / "a.csv", "id,text\n" + "1,fine\n" * 1000 + "ragged\n")
+    assert next(read_posts(path)).text == "fine"
+
+
+def test_reading_and_writing_import_no_heavy_library():
+    code = "import sys, hftools.data.writers; print({'pyarrow', 'pandas', 'datasets', 'openpyxl'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
