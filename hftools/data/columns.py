@@ -48,7 +48,7 @@ def find_text_column(table: Table, requested: str | None) -> str:
     prose = [column for column in named or table.columns if _holds_prose(table, column)]
     if not named and _lacks_header(table, prose):
         raise table.error(
-            f"expected column names in the first row, but {listed(table.columns)} reads like data. Add a header "
+            f"expected familiar column names, but found {listed(table.columns)}, which may be data. Add a header "
             "such as text,label. If it is the header, pass --text_column; for one post a line, name the file .txt."
         )
     if len(prose) != 1:
@@ -116,7 +116,7 @@ def _holds_classes(table: Table, column: str) -> bool:
 
 def _lacks_header(table: Table, prose: list[str]) -> bool:
     """Whether the supposed names are a number, a sentence, or a value that their own column repeats."""
-    return not count_familiar(table.columns) and (
+    return (
         len(table.columns) == 1
         or any(column.isdigit() or column in map(as_text, table.sample(column)) for column in table.columns)
         or any(len(column.split()) > 2 for column in prose)

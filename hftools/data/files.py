@@ -46,7 +46,9 @@ def _read_text(path: Path, suffix: str, text_column: str | None) -> Table:
         return Table(path, ["word", "tag"], _conll_rows(path, lines))
     dialect = find_dialect(head, text_column)
     # Excel saves tables as .txt too. A post such as "text, please" is not taken for their header.
-    has_header = dialect.familiar_names > (dialect.separator != "\t") and len(dialect.header) > 1
+    needed_names = 1 if dialect.separator == "\t" else 2
+    has_header = dialect.header_line == 1 and len(dialect.header) > 1 and dialect.familiar_names >= needed_names
+    has_header |= dialect.separator == "\t" and dialect.familiar_names > 1
     return (
         read_delimited(path, lines, dialect) if suffix in (".csv", ".tsv") or has_header else _read_plain(path, lines)
     )

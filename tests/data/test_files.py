@@ -115,6 +115,11 @@ def test_plain_text_and_standard_input_are_one_post_a_line(tmp_path, monkeypatch
     assert read(write_text(tmp_path / "a.txt", content)) == read("-") == expected
 
 
+def test_a_txt_file_is_a_table_only_under_a_real_header(tmp_path):
+    assert read(write_csv(tmp_path / "a.txt", [["Title"], HEADER, *ROWS], "utf-16", delimiter="\t")) == EXPECTED
+    assert len(read(write_text(tmp_path / "b.txt", "hello\ncomment, post, message\nbye\n"))) == 3
+
+
 def test_one_column_keeps_commas_and_empty_posts(tmp_path):
     assert texts(write_text(tmp_path / "a.csv", 'text\nwell, well\n""\n"a, b"\n')) == ["well, well", "", "a, b"]
 
@@ -141,7 +146,8 @@ def test_a_list_of_words_is_not_joined_into_a_sentence(tmp_path):
         ("a.csv", b'text,label\nfine,NOT\n"open,NOT\nnine inches 9",HOF\n', "row 3: a quote opens"),
         ("a.csv", b'id,text\n1,"open\n2,lost\n3,nine inches 9"\n', "row 2: a quote opens"),
         ("a.csv", b'text,label\n"two\nlines",NOT\nwell, well,HOF\n', "row 4: expected 2 cells"),
-        ("a.csv", b"you silly fool,HOF\na fine day,NOT\nsuch a clown,HOF\n", "reads like data. Add a header"),
+        ("a.csv", b"you silly fool,HOF\na fine day,NOT\nsuch a clown,HOF\n", "may be data. Add a header"),
+        ("a.csv", b"you fool,toxic\nfine day,clean\nsuch a clown,toxic\n", "may be data"),
         ("a.csv", b"tweet,comment\nfirst one,second one\n", "--text_column: 'tweet', 'comment'"),
         ("a.csv", b"text,text\na,b\n", "2 columns are named 'text'"),
         ("a.csv", b"text,label\nfine,NOT\ncaf\xe9 au lait,NOT\n", "row 3: expected UTF-8"),
