@@ -7,6 +7,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
+from hftools.cli.outputs import refuse_overwriting
 from hftools.console import is_main_process, say
 from hftools.data.writers import FORMATS
 from hftools.errors import UserError
@@ -33,8 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hftools.inference.loading import load
     from hftools.workflows.prediction import across_processes, mask_spans, predict_posts
 
-    if arguments.output and arguments.output.resolve() == arguments.file.resolve():
-        raise UserError(f"--output would replace the input, {arguments.file}. Choose another name.")
+    refuse_overwriting(arguments.output, arguments.file)
     if arguments.highlight and (arguments.output or arguments.format):
         raise UserError("--highlight prints to the terminal. Leave out --output and --format, or leave it out.")
     posts = read_posts(arguments.file, arguments.text_column)

@@ -45,6 +45,7 @@ class Recipe:
     train: Callable[[Run], HateTrainer]
     defaults: Flags
     sample_column: str | None = None
+    more_flags: list[type] = field(default_factory=list)
     afterwards: list[Callable[[Run], object]] = field(default_factory=list)
 
 
@@ -52,7 +53,7 @@ def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
     quiet_libraries()
     with exit_on_user_error():
         given = parse_flags(
-            sys.argv[1:] if argv is None else argv, recipe.train.__globals__["__doc__"], recipe.defaults
+            sys.argv[1:] if argv is None else argv, recipe.train.__globals__["__doc__"], recipe.defaults, recipe.more_flags
         )
         flags = {"output_dir": f"runs/{recipe.name}", "seed": 42} | recipe.defaults | given
         ensure_processes(use_gpus=not runs_on_cpu(flags))

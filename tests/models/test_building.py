@@ -44,6 +44,14 @@ def test_a_frozen_table_keeps_unseen_words_and_invents_no_vector(tmp_path, capsy
     assert "cover 2 of 13 distinct training words" in capsys.readouterr().err
 
 
+def test_a_word_without_a_vector_borrows_from_its_longest_known_beginning(tmp_path):
+    vectors = write_vectors(tmp_path / "v.txt", ["idiot", "talk", "talkin", "clo"])
+    model, tokenizer = build("glove-lstm", toy_corpus(), vectors=str(tmp_path / "v.txt"))
+    assert torch.equal(vector_of("talking", model, tokenizer), vectors["talkin"])
+    assert torch.equal(vector_of("talks", model, tokenizer), vectors["talk"])
+    assert "clown" not in tokenizer.vocab
+
+
 def test_vectors_seed_a_trainable_table(tmp_path):
     vectors = write_vectors(tmp_path / "v.txt")
     model, tokenizer = build("atlantis", toy_corpus(Task.TAGGING), vectors=str(tmp_path / "v.txt"))
