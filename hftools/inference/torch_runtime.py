@@ -10,8 +10,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hftools.data.schema import Task
 from hftools.inference.network import Batch, Network, Signature
 from hftools.models.fast_encoder import find_encoder, has_bf16, speed_up
+from hftools.models.memory import tune_memory
 from hftools.models.opening import open_checkpoint, open_config, task_of
-from hftools.models.registry import register_models
 
 # bf16 moves a logit by less than this, so a wider lead is the same decision in fp32.
 CLOSE_CALL = 0.04
@@ -63,7 +63,7 @@ def best_device() -> torch.device:
 def open_for_inference(
     source: str, trust_remote_code: bool
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast, Signature]:
-    register_models()
+    tune_memory()
     task = task_of(open_config(source, trust_remote_code))
     model, tokenizer = open_checkpoint(source, task, trust_remote_code)
     speed_up(model.requires_grad_(False), first_token_only=task is not Task.TAGGING)

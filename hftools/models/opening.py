@@ -18,6 +18,7 @@ from transformers import (
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.models.registry import register_models
 
 
 @contextmanager
@@ -36,6 +37,7 @@ def explain_failure(source: str) -> Iterator[None]:
 
 
 def open_config(source: str, trust_remote_code: bool) -> PreTrainedConfig:
+    register_models()
     with explain_failure(source):
         return AutoConfig.from_pretrained(source, trust_remote_code=trust_remote_code)
 

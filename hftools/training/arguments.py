@@ -9,14 +9,18 @@ import torch
 from transformers import TrainingArguments
 
 from hftools.data.corpus import Corpus
+from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.metrics import headline
 from hftools.inference.torch_runtime import best_device
 from hftools.models.fast_encoder import has_bf16
+from hftools.models.names import ModelSpec
+from hftools.models.opening import open_config
 from hftools.training.schedules import POLICIES
 
-PRETRAINED_DEFAULTS = {"learning_rate": 1e-4, "warmup_steps": 0.1, "weight_decay": 0.01}
-LORA_DEFAULTS = {"learning_rate": 8e-4}
+# For an encoder of up to six layers. A deeper one gets proportionally less.
+LEARNING_RATES = {Task.SINGLE_LABEL: 6e-5, Task.MULTI_LABEL: 1e-4, Task.TAGGING: 2e-4}
+LORA_LEARNING_RATE = 1e-3
 # A small file needs more passes to get enough updates.
 EPOCH_RANGE = (2, 10)
 WANTED_POSTS = 10_000
@@ -66,7 +70,7 @@ def runs_on_cpu(flags: dict[str, Any]) -> bool:
     return bool(asked) or best_device().type == "cpu"
 
 
-def with_defaults(flags: dict[str, Any], pretrained: bool, corpus: Corpus) -> dict[str, Any]:
+def with_defaults(flags: dict[str, Any], spec: ModelSpec, corpus: Corpus) -> dict[str, Any]:
     """Fill in the flags that were not given, where transformers' own defaults would serve badly."""
     # Without use_cpu, CPU processes would each train their own copy and never exchange a gradient.
     cpu = runs_on_cpu(flags)
@@ -77,8 +81,9 @@ def with_defaults(flags: dict[str, Any], pretrained: bool, corpus: Corpus) -> di
     interval = flags.get("eval_steps") or flags.get("save_steps")
     defaults = {
         "per_device_train_batch_size": 32,
-        "num_train_epochs": min(max(math.ceil(WANTED_POSTS / len(corpus.splits["train"])), EPOCH_RANGE[0]), EPOCH_RANGE[1]),
-        "bf16": pretrained and has_bf16(device) and not precision_chosen,
+        "num_train_epochs": min(
+            max(math.ceil(WANTED_POSTS / len(corpus.splits["train"])), EPOCH_RANGE[0]), EPOCH_RANGE[1]
+        ),
         "train_sampling_strategy": "group_by_length",
         "eval_strategy": evaluation,
         "save_strategy": saving,
@@ -93,7 +98,10 @@ def with_defaults(flags: dict[str, Any], pretrained: bool, corpus: Corpus) -> di
         "ddp_find_unused_parameters": False,
         "report_to": "none",
         "disable_tqdm": False,
-        **(PRETRAINED_DEFAULTS if pretrained else {}),
-        **(LORA_DEFAULTS if flags.get("lora") else {}),
     }
+    if spec.kind == "pretrained":
+        depth = getattr(open_config(spec.source, flags.get("trust_remote_code", False)), "num_hidden_layers", 12)
+        rate = LORA_LEARNING_RATE if flags.get("lora") else LEARNING_RATES[corpus.task]
+        defaults |= {"learning_rate": rate * min(1, 6 / depth), "warmup_steps": 0.1, "weight_decay": 0.01}
+        defaults["bf16"] = has_bf16(device) and not precision_chosen
     return defaults | flags | {"use_cpu": cpu}

@@ -69,7 +69,9 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         write_json(folder / METRICS_FILE, metrics)
         run.folder.publish(record)
     score = headline(corpus.task)
-    say(f"Validation {score} {metrics['validation'][score]:.3f}. On the test posts:\n{summarize(metrics['test'], point)}")
+    say(
+        f"Validation {score} {metrics['validation'][score]:.3f}. On the test posts:\n{summarize(metrics['test'], point)}"
+    )
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")
 

@@ -48,7 +48,8 @@ class Parser(HfArgumentParser):
 
 def parse_flags(argv: list[str], description: str | None, choices: Flags, more: list[type]) -> Flags:
     """The flags that were given, and no others. Those on the command line win over a YAML file's."""
-    parser = Parser([*more, *GROUPS], description=description, usage="%(prog)s [FLAGS.yaml] [--FLAG VALUE ...]", allow_abbrev=False
+    parser = Parser(
+        [*more, *GROUPS], description=description, usage="%(prog)s [FLAGS.yaml] [--FLAG VALUE ...]", allow_abbrev=False
     )
     parser.add_argument("--config", action="append", help="A YAML file of flags. It may also be the first argument.")
     for action in parser._actions:

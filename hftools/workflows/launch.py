@@ -21,6 +21,7 @@ from hftools.errors import UserError, exit_on_user_error
 from hftools.evaluation.operating_points import parse_operating_point
 from hftools.models.arguments import ModelArguments
 from hftools.models.baselines import fit_baseline
+from hftools.models.memory import tune_memory
 from hftools.models.names import find_model
 from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments, runs_on_cpu, with_defaults
@@ -44,16 +45,22 @@ class Recipe:
     task: Task
     train: Callable[[Run], HateTrainer]
     defaults: Flags
+    for_default_model: Flags = field(default_factory=dict)
     sample_column: str | None = None
     more_flags: list[type] = field(default_factory=list)
-    afterwards: list[Callable[[Run], object]] = field(default_factory=list)
+    prepare: Callable[[Corpus], Corpus] = lambda corpus: corpus
+    afterwards: Callable[[Run], None] = lambda run: None
 
 
 def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
     quiet_libraries()
+    tune_memory()
     with exit_on_user_error():
         given = parse_flags(
-            sys.argv[1:] if argv is None else argv, recipe.train.__globals__["__doc__"], recipe.defaults, recipe.more_flags
+            sys.argv[1:] if argv is None else argv,
+            recipe.train.__globals__["__doc__"],
+            recipe.defaults,
+            recipe.more_flags,
         )
         flags = {"output_dir": f"runs/{recipe.name}", "seed": 42} | recipe.defaults | given
         ensure_processes(use_gpus=not runs_on_cpu(flags))
@@ -84,7 +91,7 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     if not (data.train_file or data.dataset):
         say(SAMPLE_NOTICE)
         data.label_column = data.label_column or recipe.sample_column
-    corpus = load_corpus(data, recipe.task)
+    corpus = recipe.prepare(load_corpus(data, recipe.task))
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.splits.items())
     say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
     if flags.get("operating_point"):
@@ -106,11 +113,12 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
         path = Path(flags["output_dir"]).expanduser()
         if len(specs) * len(seeds) * len(folds) > 1:
             path /= f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
-        chosen = spec.training | flags | {"model": name, "seed": seed, "seeds": 1}
+        suited = recipe.for_default_model if name == recipe.defaults["model"] else {}
+        chosen = spec.training | suited | flags | {"model": name, "seed": seed, "seeds": 1}
         if chosen.get("lora"):
             chosen.setdefault("keep_emoji", False)  # New tokens would put the whole embedding table in the adapter.
         augmented = augment(fold, group(Augmentation, chosen), seed)
-        chosen = with_defaults(chosen, spec.kind == "pretrained", augmented)
+        chosen = with_defaults(chosen, spec, augmented)
         folder = RunFolder(path)
         # The Trainer itself only ever writes checkpoints: it uploads nothing, and never sees the token.
         training = group(
@@ -164,8 +172,7 @@ def execute(recipe: Recipe, run: Run) -> Path:
                 "Out of memory. Lower --per_device_train_batch_size and raise --gradient_accumulation_steps."
             ) from None
     if is_main_process():
-        for step in recipe.afterwards:
-            step(run)
+        recipe.afterwards(run)
     return path
 
 
@@ -176,5 +183,4 @@ def conclude(flags: Flags, folders: list[Path], repository: str | None) -> None:
     else:
         say(f"The model is in {folders[0]}, with README.md, metrics.json and report.html.")
     if repository:
-        private = flags.get("hub_private_repo") is not False
-        say(f"Uploaded to {push(folders[0], repository, private=private, token=flags.get('hub_token'))}")
+        push(folders[0], repository, private=flags.get("hub_private_repo") is not False, token=flags.get("hub_token"))
