@@ -43,28 +43,31 @@ PRETRAINED = {
 
 _ON_GLOVE = {"pretrained_vectors": True, "hidden_size": 60, "pooling": "max", "dense_size": 50, "dropout": 0.1}
 
+# With its usual epsilon, Adam moves a rare word as far as a common one, and so memorises the posts that hold it.
 CLASSIFIERS = {
-    "glove-lstm": _custom("lstm", _schedule(5e-3, 32, 5), **_ON_GLOVE),
-    "glove-bilstm": _custom("lstm", _schedule(5e-3, 32, 5), **_ON_GLOVE, bidirectional=True),
-    "lstm": _custom("lstm", _schedule(3e-3, 64, 3)),
-    "bilstm": _custom("lstm", _schedule(3e-3, 64, 3), bidirectional=True),
+    "glove-lstm": _custom("lstm", _schedule(5e-3, 32, 6, weight_decay=0.1), **_ON_GLOVE),
+    "glove-bilstm": _custom("lstm", _schedule(5e-3, 32, 5, weight_decay=0.1), **_ON_GLOVE, bidirectional=True),
+    "lstm": _custom("lstm", _schedule(1e-2, 64, 3, weight_decay=0.1, adam_epsilon=1e-4)),
+    "bilstm": _custom("lstm", _schedule(1e-2, 64, 3, weight_decay=0.1, adam_epsilon=1e-4), bidirectional=True),
     "cnn": _custom("cnn", _schedule(2e-3, 32, 3)),
     "elmo": _custom("elmo", _schedule(1e-3, 32, 5)),
-    "sparse-attention": _custom("sparse-attention", _schedule(2e-3, 32, 5)),
-    "fasttext": _custom("fasttext", _schedule(1e-2, 64, 4)),
-    "bow-lr": _custom("bag", _schedule(2e-2, 64, 5)),
-    "tfidf-lr": _custom("bag", _schedule(5e-2, 64, 5), tfidf=True),
-    "bow-dnn": _custom("bag", _schedule(2e-3, 64, 3), hidden_size=64),
-    "tfidf-dnn": _custom("bag", _schedule(3e-3, 64, 3), hidden_size=64, tfidf=True),
+    "sparse-attention": _custom("sparse-attention", _schedule(3e-3, 32, 6, weight_decay=0.1, cyclical="triangular2")),
+    "fasttext": _custom("fasttext", _schedule(2e-2, 64, 5, weight_decay=0.1, adam_epsilon=1e-4)),
+    "bow-lr": _custom("bag", _schedule(3e-2, 64, 5, adam_epsilon=1e-3)),
+    "tfidf-lr": _custom("bag", _schedule(1e-1, 64, 5, adam_epsilon=1e-3), tfidf=True),
+    "bow-dnn": _custom("bag", _schedule(1e-2, 64, 4, adam_epsilon=1e-3), hidden_size=64),
+    "tfidf-dnn": _custom("bag", _schedule(2e-2, 64, 5, adam_epsilon=1e-3), hidden_size=64, tfidf=True),
+    "student": _custom("lstm", _schedule(3e-3, 128, 6), **_ON_GLOVE, bidirectional=True),
     "tfidf-knn": ModelSpec("sklearn", "tfidf-knn"),
     "tfidf-forest": ModelSpec("sklearn", "tfidf-forest"),
     "tfidf-vote": ModelSpec("sklearn", "tfidf-vote"),
 }
 
+# The number of epochs follows the size of the data, as it does for pretrained encoders.
 TAGGERS = {
-    "atlantis": _custom("atlantis", _schedule(1e-3, 32, 3)),
-    "transformer": _custom("atlantis", _schedule(1e-3, 32, 3), lstm_size=0),
-    "bilstm": _custom("atlantis", _schedule(1e-3, 32, 3), num_blocks=0),
+    "atlantis": _custom("atlantis", {"learning_rate": 1e-3}),
+    "transformer": _custom("atlantis", {"learning_rate": 1e-3}, lstm_size=0),
+    "bilstm": _custom("atlantis", {"learning_rate": 3e-3}, num_blocks=0),
 }
 
 

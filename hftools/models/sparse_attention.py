@@ -15,6 +15,8 @@ class SparseAttentionConfig(AttentionConfig):
     pretrained_vectors: bool = True
     rate: int = 3
     num_blocks: int = 1
+    hidden_size: int = 64
+    feedforward_size: int = 128
     dense_size: int = 64
     dropout: float = 0.2
 

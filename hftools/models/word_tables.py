@@ -17,6 +17,8 @@ from hftools.tokenization.words import Vocabulary, WordCounts, count_words, word
 
 Vectors = dict[str, np.ndarray]
 
+_BEGINNING_LENGTHS = range(4, 20)
+
 
 def build_word_model(
     config: WordConfig, vectors_source: str | None, cleaning: Cleaning, corpus: Corpus
@@ -34,6 +36,8 @@ def build_word_model(
         vectors = read_vectors(vectors_source, counts.words, also_first=config.max_vocabulary if frozen else 0)
         _report_coverage(vectors_source, vectors, counts)
         config.embedding_size = len(next(iter(vectors.values())))
+    if frozen:
+        vectors |= _borrow_by_spelling(counts.frequent(config.min_count), vectors)
     words = [word for word in counts.frequent(1) if word in vectors] if frozen else counts.frequent(config.min_count)
     vocabulary = Vocabulary.of([*words, *vectors], counts.stem, config.max_vocabulary)
     config.vocab_size = len(vocabulary.rows)
@@ -69,6 +73,17 @@ def _report_coverage(source: str, vectors: Vectors, counts: WordCounts) -> None:
         f"Vectors from {source} cover {len(covered):,} of {len(counts.words):,} distinct training words, "
         f"and {sum(covered) / counts.words.total():.1%} of their uses."
     )
+
+
+def _borrow_by_spelling(words: list[str], vectors: Vectors) -> Vectors:
+    """A frozen table cannot learn slang such as "idiotz", so that takes the vector of its longest known beginning."""
+    borrowed = {}
+    for word in words:
+        beginnings = (word[:length] for length in reversed(_BEGINNING_LENGTHS))
+        if word not in vectors and (known := next(filter(vectors.__contains__, beginnings), None)):
+            borrowed[word] = vectors[known]
+    say(f"{len(borrowed):,} more words borrow the vector of a word that they begin with.")
+    return borrowed
 
 
 def _inverse_document_frequency(vocabulary: Vocabulary, counts: WordCounts) -> torch.Tensor:
