@@ -23,6 +23,8 @@ METHODS = (*WORD_METHODS, "disguise", "identity")
 MAX_SHARE = 20
 # Harmless sentences about groups, for each training post at a share of 1.
 HARMLESS_SHARE = 0.2
+# The less of a disguise the normalizer can undo, the more the model must see of it.
+DISGUISE_WEIGHTS = {"typos": 6, "spacing": 5, "leetspeak": 3, "padding": 2}
 
 Row = dict[str, Any]
 Change = Callable[[str], str]
@@ -130,7 +132,9 @@ def _drawer(method: str, random: Random) -> Callable[[str], Change]:
     if method == "identity":
         return partial(draw_swap, random=random)
     if method == "disguise":
-        disguises: list[Callable[..., str]] = list(DISGUISES.values())
+        disguises: list[Callable[..., str]] = [
+            disguise for name, disguise in DISGUISES.items() for _ in range(DISGUISE_WEIGHTS.get(name, 1))
+        ]
         return lambda _: partial(random.choice(disguises), random=random)
     from hftools.data.word_edits import WordEditor
 

@@ -37,8 +37,6 @@ class OnnxRuntime:
         options.log_severity_level = 3
         # Between posts, idle threads would otherwise spin on the cores that the tokenizer and a server need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Without VNNI, x86 overflows in signed int8 products unless it is asked not to.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         try:
             # The fused skip and layer norm takes twice as long as its two parts.
             return onnxruntime.InferenceSession(

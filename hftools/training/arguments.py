@@ -21,9 +21,8 @@ from hftools.training.schedules import POLICIES
 # For an encoder of up to six layers. A deeper one gets proportionally less.
 LEARNING_RATES = {Task.SINGLE_LABEL: 6e-5, Task.MULTI_LABEL: 1e-4, Task.TAGGING: 2e-4}
 LORA_LEARNING_RATE = 1e-3
-# A small file needs more passes to get enough updates.
-EPOCH_RANGE = (2, 10)
-WANTED_POSTS = 10_000
+# A file with fewer posts gets more epochs in proportion, up to five times as many, so that it has enough updates.
+ENOUGH_POSTS = 5000
 
 
 @dataclass
@@ -79,11 +78,10 @@ def with_defaults(flags: dict[str, Any], spec: ModelSpec, corpus: Corpus) -> dic
     evaluation = flags.get("eval_strategy", "steps" if flags.keys() & {"eval_steps", "save_steps"} else "epoch")
     saving = flags.get("save_strategy", "epoch" if evaluation == "no" else evaluation)
     interval = flags.get("eval_steps") or flags.get("save_steps")
+    shortage = min(max(ENOUGH_POSTS / len(corpus.splits["train"]), 1), 5)
     defaults = {
         "per_device_train_batch_size": 32,
-        "num_train_epochs": min(
-            max(math.ceil(WANTED_POSTS / len(corpus.splits["train"])), EPOCH_RANGE[0]), EPOCH_RANGE[1]
-        ),
+        "num_train_epochs": math.ceil(spec.training.get("num_train_epochs", 2) * shortage),
         "train_sampling_strategy": "group_by_length",
         "eval_strategy": evaluation,
         "save_strategy": saving,

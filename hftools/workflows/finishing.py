@@ -50,7 +50,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
     record = run.record() | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
     data = {name: getattr(corpus, name) for name in ("name", "credit", "is_sample", "notes")}
     metrics = {
-        "model": run.model.model + ("+lstm" if run.model.lstm_head else "") + ("+lora" if run.training.lora else ""),
+        "model": run.name,
         "task": corpus.task,
         "labels": corpus.labels,
         "data": data | {"fingerprints": record["fingerprints"]},

@@ -113,8 +113,9 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
         path = Path(flags["output_dir"]).expanduser()
         if len(specs) * len(seeds) * len(folds) > 1:
             path /= f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
-        suited = recipe.for_default_model if name == recipe.defaults["model"] else {}
-        chosen = spec.training | suited | flags | {"model": name, "seed": seed, "seeds": 1}
+        suited = spec.training | (recipe.for_default_model if name == recipe.defaults["model"] else {})
+        suited.pop("num_train_epochs", None)  # It also depends on the size of the data.
+        chosen = suited | flags | {"model": name, "seed": seed, "seeds": 1}
         if chosen.get("lora"):
             chosen.setdefault("keep_emoji", False)  # New tokens would put the whole embedding table in the adapter.
         augmented = augment(fold, group(Augmentation, chosen), seed)

@@ -34,6 +34,11 @@ class Run:
     options: RunArguments
 
     @property
+    def name(self) -> str:
+        """What reports call the model. `compare` takes runs of one name for repeats of one experiment."""
+        return self.model.model + "+lstm" * self.model.lstm_head + "+lora" * self.training.lora
+
+    @property
     def checkpoint(self) -> Path | None:
         """Where training goes on from, if it was interrupted."""
         given = self.training.resume_from_checkpoint

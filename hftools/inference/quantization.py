@@ -1,0 +1,93 @@
+"""Make a model's large layers trace as int8 operations.
+
+Ranges are fixed beforehand, so a post's scores do not depend on the posts that share its batch.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# Below this many weights, converting costs more than it saves.
+SMALLEST_LAYER = 65_536
+# Seven bits: with eight, x86 processors that lack VNNI overflow.
+LARGEST_WEIGHT = 63
+SMOOTHING = 0.6
+
+Range = tuple[Tensor, Tensor]
+
+
+class Int8Product(torch.autograd.Function):
+    """Exists only in the trace, which needs no more of `forward` than the shape."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor, *_: Tensor) -> Tensor:
+        return inputs.new_zeros(*inputs.shape[:-1], weight.shape[1])
+
+    @staticmethod
+    def symbolic(graph: Any, inputs: Any, weight: Any, step: Any, zero: Any, weight_steps: Any, bias: Any) -> Any:
+        quantized = graph.op("QuantizeLinear", inputs, step, zero)
+        weight_zero = graph.op("Constant", value_t=torch.tensor(0, dtype=torch.int8))
+        product = graph.op(
+            "com.microsoft::MatMulIntegerToFloat", quantized, weight, step, weight_steps, zero, weight_zero, bias
+        )
+        return product.setType(inputs.type().with_sizes([None] * inputs.type().dim()))
+
+
+@torch.no_grad()
+def quantize(model: nn.Module, run_posts: Callable[[], object]) -> None:
+    """`run_posts` passes typical posts through the model. Afterwards the model is fit only for tracing."""
+    ranges = input_ranges(model, run_posts)
+    for module in model.modules():
+        if isinstance(module, nn.Linear) and module in ranges:
+            module.forward = int8_linear(module, *ranges[module])  # type: ignore[method-assign, assignment]
+        elif type(module).forward is nn.Embedding.forward and is_large(module):
+            module.forward = int8_table(module.get_parameter("weight"))
+
+
+def is_large(layer: nn.Module) -> bool:
+    return layer.get_parameter("weight").numel() >= SMALLEST_LAYER
+
+
+def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.Module, Range]:
+    ranges: dict[nn.Module, Range] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        low, high = inputs[0].flatten(0, -2).aminmax(dim=0)
+        lowest, highest = ranges.get(layer, (low, high))
+        ranges[layer] = (lowest.minimum(low), highest.maximum(high))
+
+    layers = [module for module in model.modules() if isinstance(module, nn.Linear) and is_large(module)]
+    hooks = [layer.register_forward_pre_hook(note) for layer in layers]
+    # The quick forward pass goes around frozen layers, and so around their hooks.
+    model.requires_grad_(True)
+    run_posts()
+    model.requires_grad_(False)
+    for hook in hooks:
+        hook.remove()
+    return ranges
+
+
+def int8_linear(layer: nn.Linear, low: Tensor, high: Tensor) -> Callable[[Tensor], Tensor]:
+    # A few channels run fifty times larger than the rest. Moving part of that into the weights leaves the
+    # others more levels (SmoothQuant, Xiao et al. 2023).
+    peaks = high.maximum(-low)
+    shrink = (peaks / peaks.quantile(0.8).clamp(min=1e-6)).clamp(min=1) ** -SMOOTHING
+    weight, weight_steps = rounded_rows(layer.weight / shrink, LARGEST_WEIGHT)
+    bottom, top = (low * shrink).min().clamp(max=0), (high * shrink).max().clamp(min=1e-6)
+    step = (top - bottom) / 255
+    bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach()
+    constants = (weight.T.contiguous(), step, (-bottom / step).round().to(torch.uint8), weight_steps, bias)
+    return lambda inputs: Int8Product.apply(inputs * shrink, *constants)
+
+
+def int8_table(weight: Tensor) -> Callable[[Tensor], Tensor]:
+    table, steps = rounded_rows(weight, 127)
+    steps = steps[:, None]
+    return lambda ids: nn.functional.embedding(ids, table).float() * nn.functional.embedding(ids, steps)
+
+
+def rounded_rows(weight: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+    steps = weight.abs().amax(1).clamp(min=1e-12) / largest
+    return (weight / steps[:, None]).round().to(torch.int8), steps

@@ -1,0 +1,98 @@
+"""Train a small student on a classifier's scores."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from datasets import Dataset
+from transformers import PreTrainedTokenizerFast
+
+from hftools.console import say
+from hftools.data.corpus import Corpus
+from hftools.data.duplicates import duplicate_key
+from hftools.data.labels import match_label
+from hftools.data.posts import read_posts
+from hftools.data.schema import Task
+from hftools.data.transfer import transfer_posts
+from hftools.errors import UserError
+from hftools.inference.loading import load
+from hftools.inference.predictors import Classifier
+from hftools.inference.sharding import sharded
+from hftools.inference.torch_runtime import open_for_inference
+from hftools.models.building import build_model
+from hftools.models.student import build_student
+from hftools.tokenization.normalizer import with_cleaning
+from hftools.training.trainer import HateTrainer
+from hftools.workflows.flags import group
+from hftools.workflows.launch import Recipe, launch
+from hftools.workflows.run import Run
+
+MOST_WORDS = 30_000
+STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
+
+
+@dataclass
+class Distillation:
+    unlabelled_file: str | None = field(default=None, metadata={"help": "More posts for the teacher to label."})
+    fragments: int = field(default=40_000, metadata={"help": "How many fragments of posts the teacher labels."})
+
+
+def distill(teacher: str, argv: list[str]) -> None:
+    launch(
+        Recipe("distill", Task.SINGLE_LABEL, train, STUDENT_DEFAULTS | {"teacher": teacher}, more_flags=[Distillation]),
+        argv,
+    )
+
+
+def train(run: Run) -> HateTrainer:
+    source, trusted = run.flags["teacher"], run.model.trust_remote_code
+    teacher = load(source, trusted)
+    if not isinstance(teacher, Classifier):
+        raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
+    columns = teacher_columns(teacher, run.corpus)
+    network, tokenizer, _ = open_for_inference(source, trusted)
+    tokenizer = with_cleaning(tokenizer, run.cleaning)
+    texts = lessons(run, whole_words(tokenizer))
+    if run.spec.kind == "pretrained":
+        model, tokenizer = build_model(run.model, run.cleaning, run.corpus)
+    else:
+        model = build_student(run.spec, run.model, run.corpus, network, tokenizer)
+
+    say(f"The teacher is scoring {len(texts):,} posts.")
+    scores = np.array(sharded(teacher.probabilities, texts))[:, columns]
+    taught = Dataset.from_dict({"text": texts, run.corpus.task.column: scores})
+    trainer = HateTrainer(model, run.training, taught, run.corpus.splits["validation"], tokenizer)
+    trainer.train(resume_from_checkpoint=run.checkpoint)
+    return trainer
+
+
+def teacher_columns(teacher: Classifier, corpus: Corpus) -> list[int]:
+    """Where the teacher gives each of the data's labels."""
+    matches = [match_label(label, teacher.labels) for label in corpus.labels]
+    extra = teacher.task is Task.SINGLE_LABEL and len(teacher.labels) != len(matches)
+    if None in matches or extra or teacher.task is not corpus.task:
+        raise UserError(
+            f"The teacher's labels are {', '.join(teacher.labels)} ({teacher.task}), but the data's are "
+            f"{', '.join(corpus.labels)} ({corpus.task}). Match them with --label_map or --label_column."
+        )
+    return [teacher.labels.index(match) for match in matches if match]
+
+
+def whole_words(tokenizer: PreTrainedTokenizerFast) -> list[str]:
+    decoded = tokenizer.backend_tokenizer.decode_batch([[index] for index in range(len(tokenizer))])
+    return list(dict.fromkeys(word for word in map(str.strip, decoded) if word.isalpha() and len(word) > 2))[
+        :MOST_WORDS
+    ]
+
+
+def lessons(run: Run, words: list[str]) -> list[str]:
+    """Every text that the student learns from. None of them is a validation or test post."""
+    settings, splits = group(Distillation, run.flags), run.corpus.splits
+    held_out = {duplicate_key(text) for name in ("validation", "test") for text in splits[name]["text"][:]}
+    posts = splits["train"]["text"][:]
+    if settings.unlabelled_file:
+        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, run.flags.get("text_column"))]
+        fresh = [text for text in unlabelled if duplicate_key(text) not in held_out]
+        say(f"Unlabelled posts: {len(fresh):,}, besides {len(unlabelled) - len(fresh):,} left out as held-out posts.")
+        posts += fresh
+    made = transfer_posts(posts, words, settings.fragments, run.training.seed)
+    return posts + [text for text in made if duplicate_key(text) not in held_out]

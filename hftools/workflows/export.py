@@ -1,0 +1,140 @@
+"""Export a model to ONNX, and keep the export only if it answers as the model does."""
+
+import warnings
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from hftools.data.posts import read_posts
+from hftools.data.schema import Task
+from hftools.data.sources import SAMPLE
+from hftools.errors import UserError
+from hftools.inference.decisions import decide, to_probabilities
+from hftools.inference.loading import BASELINE_FILE, EXPORT_FILE
+from hftools.inference.network import Network
+from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
+from hftools.inference.quantization import quantize
+from hftools.inference.torch_runtime import TorchRuntime, open_for_inference
+from hftools.models.fast_encoder import find_encoder
+from hftools.tokenization.windows import pad
+from hftools.workflows.run_folder import write_json
+
+INPUTS = ["input_ids", "attention_mask"]
+MOST_POSTS = 1000
+# A post is changed when its answer differs and a probability has moved this far: rounding may tip a toss-up.
+CLEAR_MOVE = 0.1
+MOST_CHANGED, MOST_MEAN_MOVE = 0.03, 0.05
+
+
+@dataclass
+class Agreement:
+    posts: int
+    same: float
+    changed: float
+    mean_move: float
+
+    def __str__(self) -> str:
+        return (
+            f"It gives the original's answer for {self.same:.1%} of {self.posts:,} posts, "
+            f"and probabilities move by {self.mean_move:.3f} on average."
+        )
+
+
+class LogitsOnly(nn.Module):
+    def __init__(self, model: PreTrainedModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        return self.model(input_ids=input_ids, attention_mask=attention_mask).logits
+
+
+def posts_to_check(path: Path | None, text_column: str | None = None) -> list[str]:
+    posts = read_posts(path, text_column) if path else read_posts(SAMPLE)
+    texts = [post.text for post in islice(posts, MOST_POSTS)]
+    if not texts:
+        raise UserError(f"Expected posts to check the export on, but {path} has none.")
+    return texts
+
+
+def export_model(
+    source: str, output: Path, texts: list[str], fp32: bool = False, trust_remote_code: bool = False
+) -> Agreement:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise UserError(f"{output} already exists. Choose a new folder for the export.")
+    if any(Path(source, name).exists() for name in (BASELINE_FILE, EXPORT_FILE)):
+        raise UserError(f"Expected a neural checkpoint, but {source} is a scikit-learn model or already an export.")
+    model, tokenizer, signature = open_for_inference(source, trust_remote_code)
+    original = Network(signature, tokenizer.backend_tokenizer, TorchRuntime(model, signature.task, bf16=False))
+    # The shortest and the longest posts are where a trace that froze a shape goes wrong.
+    extremes = ["", " ".join(texts)[:4000]]
+    expected = probabilities(original, texts + extremes)
+    if not fp32:
+        # Half of the posts set the ranges, so that the check also holds posts which did not.
+        quantize(model, lambda: probabilities(original, texts[::2][:300] + extremes + posts_to_check(None)[::3]))
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as scratch:
+        folder = Path(scratch, "export")
+        folder.mkdir()
+        trace(original, model, folder / GRAPH_FILE)
+        original.windower.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        tokens_per_batch = min(original.runtime.tokens_per_batch, 384 if find_encoder(model) else 2048)
+        described = {"format": FORMAT_VERSION, "signature": asdict(signature), "tokens_per_batch": tokens_per_batch}
+        write_json(folder / EXPORT_FILE, described)
+        agreement = check(open_export(folder), texts + extremes, expected)
+        write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
+        folder.replace(output)
+    return agreement
+
+
+def trace(network: Network, model: PreTrainedModel, graph: Path) -> None:
+    windows = network.windower.split(["A post to trace, with a shorter one to pad.", "Short."]).windows
+    batch = tuple(map(torch.from_numpy, pad([window.ids for window in windows], network.signature.pad_id)))
+    axes = {name: {0: "posts", 1: "tokens"} for name in INPUTS}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                LogitsOnly(model).eval(),
+                batch,
+                graph,
+                input_names=INPUTS,
+                dynamic_axes=axes,
+                opset_version=20,
+                dynamo=False,
+            )
+    except (RuntimeError, TypeError, IndexError) as error:
+        raise UserError(
+            f"A {model.config.model_type} model cannot be exported: {str(error).splitlines()[0]}"
+        ) from error
+
+
+def probabilities(network: Network, texts: list[str]) -> list[np.ndarray]:
+    """For each post, one row of probabilities, or a row for each token."""
+    if network.signature.task is Task.TAGGING:
+        return [to_probabilities(post.logits, Task.TAGGING) for post in network.token_logits(texts)]
+    return list(network.probabilities(texts)[:, None])
+
+
+def check(export: Network, texts: list[str], expected: list[np.ndarray]) -> Agreement:
+    def answer(rows: np.ndarray) -> list:
+        return decide(rows, export.signature.task, export.signature.outputs, export.signature.thresholds).tolist()
+
+    try:
+        pairs = list(zip(expected, probabilities(export, texts), strict=True))
+    except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
+        raise UserError(f"The export does not run, so nothing was written: {error}") from error
+    same = np.array([answer(before) == answer(after) for before, after in pairs])
+    moves = np.array([np.abs(before - after).max(initial=0) for before, after in pairs])
+    agreement = Agreement(
+        len(texts), float(same.mean()), float((~same & (moves > CLEAR_MOVE)).mean()), float(moves.mean())
+    )
+    if not (agreement.changed <= MOST_CHANGED and agreement.mean_move <= MOST_MEAN_MOVE):
+        raise UserError(f"The export is too far from the model, so nothing was written. {agreement} Try --fp32.")
+    return agreement

@@ -1,0 +1,1 @@
+"""One script for each task. Installed, they are `hftools.recipes`."""
