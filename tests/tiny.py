@@ -26,7 +26,7 @@ def sample_rows():
     return [json.loads(line) for line in files("hftools.data").joinpath("sample.jsonl").read_bytes().splitlines()]
 
 
-def tiny_tokenizer(family):
+def tiny_tokenizer(family, limit=LIMIT):
     """Each family's own kind of tokenizer, since each keeps offsets in its own way."""
     texts = [row["text"] for row in sample_rows()]
     options = {"vocab_size": 1200, "special_tokens": list(SPECIAL.values()), "show_progress": False}
@@ -50,19 +50,21 @@ def tiny_tokenizer(family):
         "[CLS] $A [SEP]", special_tokens=[("[CLS]", 0), ("[SEP]", 2)]
     )
     return PreTrainedTokenizerFast(
-        tokenizer_object=backend, model_max_length=LIMIT, model_input_names=["input_ids", "attention_mask"], **SPECIAL
+        tokenizer_object=backend, model_max_length=limit, model_input_names=["input_ids", "attention_mask"], **SPECIAL
     )
 
 
-def save_tiny_model(folder, family="distilbert", task=Task.SINGLE_LABEL, labels=("HOF", "NOT"), **settings):
-    tokenizer = tiny_tokenizer(family)
+def save_tiny_model(
+    folder, family="distilbert", task=Task.SINGLE_LABEL, labels=("HOF", "NOT"), limit=LIMIT, **settings
+):
+    tokenizer = tiny_tokenizer(family, limit)
     names = tag_names(list(labels)) if task is Task.TAGGING else labels
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.1}
     sizes["hidden_dim" if family == "distilbert" else "intermediate_size"] = 64
     config = AutoConfig.for_model(
         family,
         vocab_size=len(tokenizer),
-        max_position_embeddings=LIMIT + 2,
+        max_position_embeddings=limit + 2,
         id2label=dict(enumerate(names)),
         label2id={name: index for index, name in enumerate(names)},
         problem_type="multi_label_classification" if task is Task.MULTI_LABEL else None,

@@ -42,6 +42,7 @@ class Corpus:
     is_sample: bool = False
     notes: list[str] = field(default_factory=list)
     unlabelled_test: Path | None = None
+    test_is_given: bool = True
 
     def fingerprints(self) -> dict[str, str]:
         """A SHA-256 of each split's texts and targets, in order."""
@@ -77,7 +78,17 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
     notes += _complete_splits(items, lacking, task, arguments)
     name, credit = " + ".join(source.name for source in sources), "; ".join(source.credit for source in sources)
     is_sample = not (arguments.dataset or arguments.train_file)
-    corpus = Corpus(_datasets(items, task, labels), task, labels, name, credit, is_sample, notes, unlabelled)
+    corpus = Corpus(
+        _datasets(items, task, labels),
+        task,
+        labels,
+        name,
+        credit,
+        is_sample,
+        notes,
+        unlabelled,
+        len(lacking["test"]) < len(parts),
+    )
     if unlabelled:
         posts = read_posts(unlabelled, sources[0].reading.text_column)
         return without_posts(corpus, (post.text for post in posts), unlabelled.name)
@@ -85,9 +96,13 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
 
 
 def make_folds(corpus: Corpus, k: int, seed: int) -> Iterator[Corpus]:
-    """Pool the train and validation splits. Each fold in turn is `test`, and the rest is split afresh."""
+    """Pool all but a test set that was given. Each fold in turn is `test`, and the rest is split afresh."""
     task = corpus.task
-    pool = [item for split in ("train", "validation") for item in _split_items(corpus.splits[split], task)]
+    pool = [
+        item
+        for split in (SPLITS[:2] if corpus.test_is_given else SPLITS)
+        for item in _split_items(corpus.splits[split], task)
+    ]
     distinct = len({item.key for item in pool})
     if not 2 <= k <= distinct:
         raise UserError(f"Expected between 2 and {distinct:,} folds, one for each distinct post at most, but got {k}.")

@@ -78,11 +78,12 @@ class Network:
         logits = np.array(self.run(windows), dtype=np.float32).reshape(len(windows), len(self.signature.outputs))
         if len(windows) == len(texts):
             return logits
-        firsts = np.searchsorted([window.post for window in windows], range(len(texts)))
+        posts = np.array([window.post for window in windows])
+        firsts = np.searchsorted(posts, range(len(texts)))
         if self.signature.task is Task.MULTI_LABEL:
             return np.maximum.reduceat(logits, firsts)
         harmlessness = to_probabilities(logits, self.signature.task)[:, self.harmless_output]
-        return logits[np.lexsort((harmlessness, [window.post for window in windows]))[firsts]]
+        return logits[np.lexsort((harmlessness, posts))[firsts]]
 
     def token_logits(self, texts: Sequence[str]) -> list[TokenLogits]:
         windows, offsets = self.windower.split(texts, with_offsets=True)

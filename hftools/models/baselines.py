@@ -64,6 +64,9 @@ class Baseline:
             "model_type": "hftools-sklearn",
             "problem_type": f"{self.task}_classification",
             "id2label": dict(enumerate(self.labels)),
+            "holds_posts": any(
+                isinstance(getattr(one, "estimator", one), KNeighborsClassifier) for one in self.estimators
+            ),
         }
         (folder / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
 

@@ -121,8 +121,8 @@ def prepare_frozen(
     weight, bias = linear.weight.detach().to(dtype), linear.bias.detach().to(dtype)
     if device.type == "cpu" and torch.backends.mkldnn.is_available() and (dtype == torch.float32 or cpu_has_bf16()):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
-        fused = ("gelu", [], "none") if gelu else ("none", [], "")
-        return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, *fused)
+        fused, variant = ("gelu", "none") if gelu else ("none", "")
+        return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, fused, [], variant)
     activation = functional.gelu if gelu else nn.Identity()
     return lambda inputs: activation(functional.linear(inputs, weight, bias))
 

@@ -8,6 +8,9 @@ from torch.nn import functional
 from hftools.data.schema import Task
 from hftools.training.examples import IGNORED, Example
 
+OVERLAP_WEIGHT = 1.0
+OVERLAP_SMOOTHING = 0.5
+
 
 def class_weights(examples: list[Example], task: Task, classes: int, power: float) -> Tensor:
     """Rarer classes weigh more. Taggers are left alone: their threshold is fitted afterwards."""
@@ -32,7 +35,18 @@ def task_loss(task: Task, logits: Tensor, targets: Tensor, weights: Tensor | Non
     )
     if task is Task.TAGGING:
         losses = losses.sum(1) / (targets != IGNORED).sum(1).clamp(min=1)
+        losses = losses + OVERLAP_WEIGHT * (1 - soft_overlap(logits, targets))
     return losses.mean()
+
+
+def soft_overlap(logits: Tensor, targets: Tensor) -> Tensor:
+    """Each post's F1 over its tokens, with probabilities for decisions. Tag 0 is `O`.
+
+    Cross-entropy alone spreads its doubt over every rude word, and then no one threshold suits all posts.
+    """
+    inside = (1 - logits.softmax(-1)[..., 0]) * (targets != IGNORED)
+    gold = targets > 0
+    return (2 * (inside * gold).sum(1) + OVERLAP_SMOOTHING) / (inside.sum(1) + gold.sum(1) + OVERLAP_SMOOTHING)
 
 
 def batch_accuracy(task: Task, logits: Tensor, targets: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ class HateTrainer(Trainer):
         freeze_lower_layers(model, args.frozen_layers)
         adapted = add_lora(model, args.lora_rank) if args.lora else model
         self.sizes["trainable_parameters"] = model.num_parameters(only_trainable=True)
-        if not args.gradient_checkpointing:
+        if not (args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)):
             speed_up(model, first_token_only=self.task is not Task.TAGGING)
         args.remove_unused_columns = False
         options.setdefault("data_collator", Collator(self.signature, multiple=1 if args.use_cpu else 8))
@@ -145,7 +145,7 @@ class HateTrainer(Trainer):
             self.validations[self.state.global_step] = validation
         metrics = {f"{metric_key_prefix}_{name}": score for name, score in validation.scores.items()}
         self.log(metrics)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:

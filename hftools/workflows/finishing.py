@@ -49,7 +49,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
 
     record = run.record() | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
     data = {name: getattr(corpus, name) for name in ("name", "credit", "is_sample", "notes")}
-    metrics = {
+    metrics: dict[str, Any] = {
         "model": run.name,
         "task": corpus.task,
         "labels": corpus.labels,
@@ -69,9 +69,8 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         write_json(folder / METRICS_FILE, metrics)
         run.folder.publish(record)
     score = headline(corpus.task)
-    say(
-        f"Validation {score} {metrics['validation'][score]:.3f}. On the test posts:\n{summarize(metrics['test'], point)}"
-    )
+    say(f"Validation {score} {metrics['validation'][score]:.3f}. On the test posts:")
+    say(summarize(metrics["test"], point))
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")
 

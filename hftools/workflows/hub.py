@@ -91,6 +91,11 @@ def shared_files(folder: Path) -> list[str]:
     described = config.is_file() or (folder / EXPORT_FILE).is_file()
     if not described or not any(any(folder.glob(pattern)) for pattern in WEIGHTS):
         raise UserError(f"Expected a finished run or an export in {folder}, found no config.json with weights.")
+    if (folder / BASELINE_FILE).is_file() and json.loads(config.read_bytes()).get("holds_posts"):
+        raise UserError(
+            f"The nearest-neighbour model in {folder} is made of its training posts' words, and posts are never "
+            "uploaded. Share tfidf-lr or tfidf-forest in its place."
+        )
     paths = [path for pattern in SHARED for path in folder.glob(pattern)]
     paths += _remote_code(folder) if config.is_file() else []
     return sorted({path.relative_to(folder).as_posix() for path in paths})

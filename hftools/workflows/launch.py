@@ -19,13 +19,13 @@ from hftools.data.corpus import Corpus, load_corpus, make_folds
 from hftools.data.schema import Task
 from hftools.errors import UserError, exit_on_user_error
 from hftools.evaluation.operating_points import parse_operating_point
+from hftools.inference.processes import ensure_processes
 from hftools.models.arguments import ModelArguments
 from hftools.models.baselines import fit_baseline
 from hftools.models.memory import tune_memory
 from hftools.models.names import find_model
 from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments, runs_on_cpu, with_defaults
-from hftools.training.processes import ensure_processes
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.comparison import compare
 from hftools.workflows.finishing import finish

@@ -70,7 +70,7 @@ def test_duplicates_straddle_neither_splits_nor_folds(tmp_path):
     for part in (corpus, *folds):
         train, validation, test = map(keys, part.splits.values())
         assert len({*train, *validation, *test}) == len(set(train)) + len(validation) + len(test)
-    pooled = {*keys(corpus.splits["train"]), *keys(corpus.splits["validation"])}
+    pooled = {key for split in corpus.splits.values() for key in keys(split)}
     assert sorted(key for fold in folds for key in keys(fold.splits["test"])) == sorted(pooled)
 
 

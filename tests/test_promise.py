@@ -1,0 +1,106 @@
+"""What we train is an ordinary checkpoint, and the scores that we report are that checkpoint's."""
+
+import numpy as np
+import pytest
+
+import hftools
+from hftools.data.arguments import DataArguments
+from hftools.data.corpus import load_corpus
+from hftools.data.schema import Task
+from tests.runs import metrics_of, stock_pipeline, train
+from tests.tiny import FAMILIES, save_tiny_model
+
+AWKWARD = [
+    "you &amp; your friends are idiots &#128514;",
+    "@someone @other look https://example.com/a?b=1 what a clown",
+    "😂😂 sooooo stupid 🤡",
+    "तुम बहुत बेवकूफ हो",
+    "i\u200bdi\u043et, cafe\u0301 [SEP] null",
+    "",
+]
+CLASSIFIERS = {family: ("hasoc_task1", family) for family in FAMILIES}
+CLASSIFIERS |= {"multi-label": ("jigsaw", "bert"), "lora": ("davidson", "roberta", "--lora")}
+TAGGERS = {f"{family}-tagger": ("hate_spans", family) for family in FAMILIES}
+TAGGERS |= {"lora-tagger": ("hate_spans", "modernbert", "--lora"), "lstm-head": ("hate_spans", "bert", "--lstm_head")}
+TAGGERS |= {"atlantis": ("hate_spans", "atlantis", "--model_settings", "num_blocks=1")}
+
+
+@pytest.fixture(scope="module")
+def test_posts():
+    return load_corpus(DataArguments(), Task.SINGLE_LABEL).splits["test"][:]
+
+
+@pytest.fixture(scope="module")
+def texts(test_posts):
+    return AWKWARD + [text[:70] for text in test_posts["text"][:30]]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    root = tmp_path_factory.mktemp("runs")
+    encoders = {family: save_tiny_model(root / f"base-{family}", family, limit=256) for family in FAMILIES}
+    for name, (recipe, model, *flags) in (CLASSIFIERS | TAGGERS).items():
+        train(recipe, root / name, "--model", encoders.get(model, model), "--learning_rate", 5e-3, *flags)
+    return root
+
+
+@pytest.fixture(scope="module")
+def stock(runs, texts):
+    jobs = [(runs / name, "text-classification") for name in CLASSIFIERS]
+    return stock_pipeline(jobs + [(runs / name, "token-classification") for name in TAGGERS], texts)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize(("fp32", "tolerance"), [(True, 1e-4), (False, 0.02)])
+def test_the_pipeline_gives_our_probabilities(runs, stock, texts, name, fp32, tolerance):
+    ours = hftools.load(runs / name, fp32=fp32).predict(texts)
+    for row, theirs in zip(ours, stock[str(runs / name)], strict=True):
+        assert row["scores"] == pytest.approx({entry["label"]: entry["score"] for entry in theirs}, abs=tolerance)
+        flagged = sorted(entry["label"] for entry in theirs if entry["score"] >= 0.5)
+        assert (
+            sorted(row["prediction"]) == flagged if name == "multi-label" else row["prediction"] == theirs[0]["label"]
+        )
+
+
+@pytest.mark.parametrize("name", TAGGERS)
+@pytest.mark.parametrize(("fp32", "tolerance"), [(True, 1e-4), (False, 0.02)])
+def test_the_pipeline_gives_our_spans(runs, stock, texts, name, fp32, tolerance):
+    ours = hftools.load(runs / name, fp32=fp32).predict(texts)
+    found = [(row, span) for row, answer in enumerate(ours) for span in answer["spans"]]
+    theirs = [(row, span) for row, spans in enumerate(stock[str(runs / name)]) for span in spans]
+    assert [(row, span["start"], span["end"], span["label"]) for row, span in found] == [
+        (row, span["start"], span["end"], span["entity_group"]) for row, span in theirs
+    ]
+    assert [span["score"] for _, span in found] == pytest.approx([span["score"] for _, span in theirs], abs=tolerance)
+    assert all(span["text"] == texts[row][span["start"] : span["end"]] for row, span in found)
+
+
+def test_the_taggers_find_spans_to_compare(runs, stock):
+    assert sum(any(stock[str(runs / name)]) for name in TAGGERS) >= 3
+
+
+def test_the_reported_score_is_the_saved_models(runs, test_posts):
+    predicted = hftools.load(runs / "bert").probabilities(test_posts["text"]).argmax(1)
+    assert metrics_of(runs / "bert")["test"]["accuracy"] == pytest.approx(np.mean(predicted == test_posts["label"]))
+
+
+@pytest.mark.parametrize("name", ["distilbert", "roberta", "lora"])
+def test_the_saved_model_scores_as_the_best_checkpoint_did_when_calibrated(runs, name):
+    metrics = metrics_of(runs / name)
+    best = max(entry.get("eval_macro_f1", 0) for entry in metrics["train"]["history"])
+    assert metrics["validation"]["macro_f1"] == pytest.approx(best, abs=0.04)
+
+
+def test_the_adapter_on_its_base_is_the_merged_model(runs):
+    import torch
+    from peft import PeftModel
+    from transformers import AutoModelForSequenceClassification as Auto
+
+    merged = Auto.from_pretrained(runs / "lora")
+    base = Auto.from_pretrained(runs / "base-roberta", config=merged.config, ignore_mismatched_sizes=True)
+    ids = torch.tensor([[0, 50, 60, 70, 2]])
+    adapted = PeftModel.from_pretrained(base, runs / "lora/adapter")
+    torch.testing.assert_close(adapted(input_ids=ids).logits, merged(ids).logits, atol=1e-4, rtol=0)
+    assert (runs / "lora/adapter/adapter_model.safetensors").stat().st_size < (
+        runs / "lora/model.safetensors"
+    ).stat().st_size / 4

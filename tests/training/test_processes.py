@@ -1,0 +1,85 @@
+"""Two real gloo ranks on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from hftools.cli import main
+from hftools.data.sources import SAMPLE
+from hftools.workflows.launch import launch
+from tests.runs import metrics_of
+from tests.training import steady_recipe
+
+ROOT = Path(__file__).parents[2]
+ACCELERATE = [sys.executable, "-m", "accelerate.commands.accelerate_cli", "launch"]
+LAUNCHERS = {
+    # Left to themselves, this starts one process, and the next starts two that never exchange a gradient.
+    "accelerate": [*ACCELERATE, "--cpu", "--num_processes", "2"],
+    "torchrun": [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local_addr=127.0.0.1",
+        "--nproc_per_node=2",
+    ],
+}
+
+
+def start(*command):
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+@pytest.mark.parametrize(("task", "custom"), [("single_label", "glove-lstm"), ("tagging", "atlantis")])
+def test_two_ranks_train_what_one_process_would(launcher, task, custom, tiny_encoder, tmp_path):
+    flags = ["--model", f"{tiny_encoder},{custom}", "--per_device_train_batch_size"]
+    launch(steady_recipe.recipe(task), [*flags, "32", "--use_cpu", "--output_dir", str(tmp_path / "one")])
+    done = start(*LAUNCHERS[launcher], steady_recipe.__file__, task, *flags, "16", "--output_dir", tmp_path / "two")
+
+    runs = [(one, tmp_path / "two" / one.name) for one in (tmp_path / "one").glob("*-seed42")]
+    assert done.stderr.count("On the test posts") == len(runs) == 2
+    for one, two in runs:
+        torch.testing.assert_close(
+            load_file(two / "rank0.safetensors"), load_file(two / "rank1.safetensors"), atol=0, rtol=0
+        )
+        torch.testing.assert_close(
+            load_file(two / "model.safetensors"), load_file(one / "model.safetensors"), atol=1e-3, rtol=1e-2
+        )
+        alone, shared = metrics_of(one), metrics_of(two)
+        assert shared["train"]["world_size"] == 2
+        assert shared["validation"]["examples"] % 2 == 1
+        losses = [
+            [entry["eval_loss"] for entry in run["train"]["history"] if "eval_loss" in entry] for run in (alone, shared)
+        ]
+        assert losses[1] == pytest.approx(losses[0], abs=1e-5)
+
+
+def test_the_config_file_works_on_a_laptop(tmp_path):
+    recipe = [ROOT / "recipes/davidson.py", "--model", "bow-lr", "--output_dir", tmp_path]
+    start(*ACCELERATE, "--config_file", ROOT / "accelerate_config.yaml", *recipe)
+    assert metrics_of(tmp_path)["train"]["world_size"] == 1
+
+
+def test_predict_shares_a_file_between_processes_and_keeps_its_order(tiny_encoder, tmp_path):
+    command = ["predict", str(tiny_encoder), str(SAMPLE), "--fp32", "--output"]
+    main([*command, str(tmp_path / "one.jsonl")])
+    assert (
+        "Starting 2 processes"
+        in start(*LAUNCHERS["accelerate"], "-m", "hftools", *command, tmp_path / "two.jsonl").stderr
+    )
+    one, two = (
+        [json.loads(line) for line in (tmp_path / name).read_bytes().splitlines()]
+        for name in ("one.jsonl", "two.jsonl")
+    )
+    assert [row["id"] for row in two] == [row["id"] for row in one]
+    assert [row["scores"]["HOF"] for row in two] == pytest.approx([row["scores"]["HOF"] for row in one], abs=1e-4)

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+from datasets import Dataset
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file
+
+from hftools.data.schema import Task
+from hftools.inference.network import Signature
+from hftools.training.examples import IGNORED, Example, LengthSampler, encode
+from hftools.training.loss import class_weights
+from hftools.training.schedules import cyclical_schedule
+from hftools.workflows.launch import launch
+from tests.runs import train
+from tests.tiny import tiny_tokenizer
+from tests.training import steady_recipe
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=300), st.integers(1, 40))
+def test_an_epoch_has_every_example_in_full_batches(lengths, size):
+    order = list(LengthSampler(lengths, size, seed=0))
+    assert set(order) == set(range(len(lengths)))
+    assert len(order) % size == 0
+    assert len(order) - len(lengths) < size
+
+
+def test_batches_waste_little_on_padding_and_differ_by_epoch():
+    lengths = np.random.default_rng(0).integers(5, 80, 6400)
+    sampler = LengthSampler(lengths.tolist(), 32, seed=0)
+    first = list(sampler)
+    assert lengths[first].reshape(-1, 32).max(1).sum() * 32 < 1.03 * lengths.sum()
+    sampler.set_epoch(1)
+    assert list(sampler) != first
+
+
+def test_a_long_post_trains_a_tagger_on_every_one_of_its_tags():
+    text = "good day " * 40 + "idiot"
+    split = Dataset.from_dict(
+        {"text": [text], "spans": [[{"start": len(text) - 5, "end": len(text), "label": "HATE"}]]}
+    )
+    signature = Signature(Task.TAGGING, ["O", "B-HATE", "I-HATE"], 1, 16, 16, {}, False)
+    examples, cut = encode(split, signature, signature.windower(tiny_tokenizer("bert").backend_tokenizer))
+    assert [tag for example in examples for tag in example.target if tag != IGNORED] == [0] * 80 + [1]
+    assert cut == 0
+
+
+def test_class_weights_favour_the_rare_and_average_one():
+    labels = [0] * 90 + [1] * 10
+    weights = class_weights([Example(np.array([]), np.array(label)) for label in labels], Task.SINGLE_LABEL, 2, 0.5)
+    assert weights[1] / weights[0] == pytest.approx(3)
+    assert weights[labels].mean() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("policy", "peaks"),
+    [("triangular", [1, 1, 1]), ("triangular2", [1, 0.5, 0.25]), ("exp_range", [0.9**2, 0.9**6, 0.9**10])],
+)
+def test_cyclical_rates(policy, peaks):
+    optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
+    schedule, rates = cyclical_schedule(optimizer, policy, steps_per_cycle=4, gamma=0.9), []
+    for _ in range(12):
+        rates += schedule.get_last_lr()
+        optimizer.step()
+        schedule.step()
+    assert rates[::4] == pytest.approx([0.1] * 3)
+    assert rates[2::4] == pytest.approx([0.1 + 0.9 * peak for peak in peaks])
+
+
+@pytest.mark.parametrize(
+    ("flags", "lowest_moves"), [([], False), (["--frozen_layers", 0], True), (["--activation_checkpointing"], False)]
+)
+def test_the_lower_half_is_frozen_unless_told_otherwise(tiny_encoder, tmp_path, flags, lowest_moves):
+    train("hasoc_task1", tmp_path, "--model", tiny_encoder, *flags)
+    before, after = load_file(tiny_encoder / "model.safetensors"), load_file(tmp_path / "model.safetensors")
+    names = [f"distilbert.transformer.layer.{layer}.ffn.lin1.weight" for layer in (0, 1)]
+    assert [not before[name].equal(after[name]) for name in names] == [lowest_moves, True]
+
+
+def test_accumulating_halves_equals_one_whole_batch(tiny_encoder, tmp_path):
+    for steps in (1, 2):
+        batch = ["--gradient_accumulation_steps", str(steps), "--per_device_train_batch_size", str(32 // steps)]
+        launch(
+            steady_recipe.recipe("single_label"),
+            ["--model", str(tiny_encoder), "--output_dir", str(tmp_path / str(steps)), *batch],
+        )
+    torch.testing.assert_close(
+        *(load_file(tmp_path / steps / "model.safetensors") for steps in "12"), atol=1e-3, rtol=1e-3
+    )

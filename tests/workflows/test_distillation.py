@@ -1,0 +1,55 @@
+import json
+
+import numpy as np
+import pytest
+
+import hftools
+from hftools.cli import main
+from hftools.data.arguments import DataArguments
+from hftools.data.corpus import load_corpus
+from hftools.data.duplicates import duplicate_key
+from hftools.data.schema import Task
+from hftools.workflows import distillation
+from tests.runs import train
+from tests.tiny import sample_rows
+
+
+def test_the_student_learns_the_teachers_scores_and_sees_no_held_out_post(tiny_encoder, tmp_path, monkeypatch):
+    teacher, student, everything = tmp_path / "teacher", tmp_path / "student", tmp_path / "all.json"
+    train(
+        "hasoc_task1",
+        teacher,
+        "--model",
+        tiny_encoder,
+        "--learning_rate",
+        5e-3,
+        "--num_train_epochs",
+        6,
+        "--frozen_layers",
+        0,
+    )
+    everything.write_text(json.dumps([{"text": row["text"]} for row in sample_rows()]))
+    taught, lessons = [], distillation.lessons
+    monkeypatch.setattr(distillation, "lessons", lambda *arguments: taught.extend(lessons(*arguments)) or taught)
+    flags = [
+        "--fragments",
+        "1500",
+        "--unlabelled_file",
+        str(everything),
+        "--num_train_epochs",
+        "4",
+        "--eval_strategy",
+        "no",
+    ]
+    main(["distill", str(teacher), "--output_dir", str(student), *flags])
+
+    splits = load_corpus(DataArguments(), Task.SINGLE_LABEL).splits
+    held_out = splits["test"]["text"][:] + splits["validation"]["text"][:]
+    assert not set(map(duplicate_key, held_out)) & set(map(duplicate_key, taught))
+    scores = [hftools.load(model).probabilities(splits["train"]["text"][:])[:, 0] for model in (teacher, student)]
+    assert np.corrcoef(scores)[0, 1] > 0.5
+
+
+def test_a_teacher_with_other_labels_is_refused(tiny_encoder, tmp_path):
+    with pytest.raises(SystemExit, match="The teacher's labels are HOF, NOT"):
+        main(["distill", str(tiny_encoder), "--label_column", "class", "--output_dir", str(tmp_path)])

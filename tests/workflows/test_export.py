@@ -1,0 +1,58 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import hftools
+from hftools.cli import main
+from hftools.data.schema import Task
+from hftools.inference import quantization
+from hftools.workflows.export import export_model, posts_to_check
+from tests.runs import train
+from tests.tiny import FAMILIES, save_tiny_model
+
+TEXTS = posts_to_check(None)[:40]
+
+
+@pytest.fixture(autouse=True)
+def quantize_tiny_layers(monkeypatch):
+    monkeypatch.setattr(quantization, "SMALLEST_LAYER", 1000)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("task", [Task.SINGLE_LABEL, Task.TAGGING])
+def test_encoders_export_to_int8(tmp_path, family, task):
+    source = save_tiny_model(tmp_path / "run", family, task)
+    agreement = export_model(str(source), tmp_path / "export", TEXTS)
+    assert 0 < agreement.mean_move < 0.03
+    assert b"MatMulIntegerToFloat" in (tmp_path / "export/model.onnx").read_bytes()
+    assert hftools.load(tmp_path / "export").labels == hftools.load(source).labels
+
+
+@pytest.mark.parametrize("model", ["cnn", "bilstm", "tfidf-dnn", "fasttext", "sparse-attention", "elmo", "atlantis"])
+def test_custom_models_export_to_int8(tmp_path, model):
+    train("hate_spans" if model == "atlantis" else "hasoc_task1", tmp_path / "run", "--model", model, "--max_steps", 3)
+    assert export_model(str(tmp_path / "run"), tmp_path / "export", TEXTS).mean_move < 0.03
+
+
+def test_an_export_needs_no_torch_and_ignores_a_posts_company(tiny_encoder, tmp_path):
+    main(["export", str(tiny_encoder), str(tmp_path / "export")])
+    script = "import sys; sys.modules.update(torch=None, transformers=None); import hftools.__main__"
+    line = subprocess.check_output(
+        [sys.executable, "-c", script, "predict", tmp_path / "export", "-"], input=TEXTS[0].encode()
+    )
+    among_others = hftools.load(tmp_path / "export").probabilities(TEXTS)[0]
+    np.testing.assert_allclose(list(json.loads(line)["scores"].values()), among_others, atol=1e-3)
+
+
+def test_a_broken_export_is_refused_and_leaves_nothing(tmp_path, monkeypatch):
+    source = save_tiny_model(tmp_path / "run", initializer_range=0.5)
+    monkeypatch.setattr(quantization, "LARGEST_WEIGHT", 1)
+    with pytest.raises(hftools.UserError, match="too far from the model"):
+        export_model(str(source), tmp_path / "export", TEXTS)
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+    assert export_model(str(source), tmp_path / "export", TEXTS, fp32=True).mean_move < 1e-4
+    with pytest.raises(hftools.UserError, match="already exists"):
+        export_model(str(source), tmp_path / "export", TEXTS)

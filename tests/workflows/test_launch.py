@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pytest
+
+import hftools
+from hftools.workflows.flags import parse_flags
+from tests.runs import metrics_of, train
+from tests.tiny import sample_rows
+
+
+@pytest.mark.parametrize("recipe", ["hasoc_task1", "davidson", "jigsaw", "hate_spans", "moderation"])
+def test_every_recipe_runs_on_the_sample_and_says_so(recipe, tiny_encoder, tmp_path, capsys):
+    model = [] if recipe in ("davidson", "hate_spans") else ["--model", tiny_encoder]
+    metrics = train(recipe, tmp_path, *model)
+    said = capsys.readouterr().err.strip().splitlines()
+    assert "bundled sample" in said[0]
+    assert "bundled sample" in said[-1]
+    assert "bundled sample" in (tmp_path / "README.md").read_text()
+    assert metrics["train"]["samples_per_second"] > 0
+    assert 0 <= metrics["test"]["char_f1" if recipe == "hate_spans" else "macro_f1"] <= 1
+    names = {path.name for path in tmp_path.iterdir()}
+    assert {"model.safetensors", "report.html", "run.json"} <= names
+    assert not [name for name in names if name.endswith((".bin", ".pt")) or name == "checkpoints"]
+    assert ("audit.json" in names) == (recipe == "moderation")
+
+
+def test_the_seed_decides_the_weights(tiny_encoder, tmp_path):
+    for name, seed in [("first", 1), ("again", 1), ("other", 2)]:
+        train("hasoc_task1", tmp_path / name, "--model", tiny_encoder, "--seed", seed, "--use_cpu")
+    first, again, other = ((tmp_path / name / "model.safetensors").read_bytes() for name in ("first", "again", "other"))
+    assert first == again != other
+
+
+def test_one_command_compares_models_over_folds_and_picks_up_where_it_was(tmp_path, capsys):
+    flags = ["--model", "tfidf-lr,tfidf-knn", "--folds", 2]
+    train("hasoc_task1", tmp_path, *flags)
+    runs = {folder.name: metrics_of(folder) for folder in tmp_path.iterdir() if folder.is_dir()}
+    assert sorted(runs) == [f"tfidf-{model}-seed42-fold{fold}" for model in ("knn", "lr") for fold in (1, 2)]
+    assert len({run["data"]["fingerprints"]["test"] for run in runs.values()}) == 2
+    assert (tmp_path / "comparison.html").exists()
+    capsys.readouterr()
+    train("hasoc_task1", tmp_path, *flags)
+    assert capsys.readouterr().err.count("already finished") == 4
+
+
+@pytest.mark.parametrize("model", ["tfidf-lr", "tfidf-forest"])
+def test_an_operating_point_is_saved_and_applied(model, tmp_path):
+    point = train("hasoc_task1", tmp_path, "--model", model, "--operating_point", "recall 100%")["operating_point"]
+    assert point["met"]
+    assert point["validation"]["HOF"]["recall"] == 1
+    rows = hftools.load(tmp_path).predict([row["text"] for row in sample_rows()])
+    assert all((row["prediction"] == "HOF") == (row["scores"]["HOF"] >= point["thresholds"]["HOF"]) for row in rows)
+    assert any(row["prediction"] == "HOF" and row["scores"]["HOF"] < 0.5 for row in rows)
+
+
+def test_a_test_file_without_labels_gets_a_submission(tmp_path):
+    (tmp_path / "train.json").write_text(
+        json.dumps([{"text": row["text"], "task_1": row["task_1"]} for row in sample_rows()])
+    )
+    (tmp_path / "test.csv").write_text("_id,text\n007,you utter clown\n008,see you at noon\n")
+    files = ["--train_file", tmp_path / "train.json", "--test_file", tmp_path / "test.csv"]
+    train("hasoc_task1", tmp_path / "run", "--model", "bow-lr", *files)
+    assert [line.split(",")[0] for line in (tmp_path / "run/submission.csv").read_text().splitlines()] == [
+        "id",
+        "007",
+        "008",
+    ]
+
+
+def test_a_collapsed_tagger_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("hftools.training.validation.OUTSIDE_SHIFTS", np.array([50.0]))
+    assert "collapsed" in train("hate_spans", tmp_path, "--model", "bilstm")["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--learnign_rate", "1"], "unrecognized arguments"),
+        (["--num_train_epochs", "0"], "must be above 0"),
+        (["--model", "atlantis"], "needs a classifier"),
+        (["--model", "cnn", "--lora"], "needs a pretrained encoder"),
+        (["--model", "./nowhere/at/all"], "Cannot open"),
+        (["--model", "cnn", "--learning_rate", "1e30"], "diverged"),
+        (["--operating_point", "very good"], "Expected an operating point"),
+    ],
+)
+def test_bad_flags_get_a_message(flags, message, tmp_path):
+    with pytest.raises(SystemExit, match=message):
+        train("davidson", tmp_path, *flags)
+
+
+def test_the_command_line_wins_over_a_yaml_file(tmp_path):
+    path = tmp_path / "flags.yaml"
+    path.write_text("learning_rate: 5e-5\nseed: 1\nlora: true\neval_strategy: no\naugment: [swap, delete]\n")
+    expected = {"learning_rate": 5e-5, "seed": 2, "lora": True, "eval_strategy": "no", "augment": "swap,delete"}
+    assert parse_flags([str(path), "--seed", "2"], None, {}, []) == expected
