@@ -40,7 +40,8 @@ def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
     encoders = {family: save_tiny_model(root / f"base-{family}", family, limit=256) for family in FAMILIES}
     for name, (recipe, model, *flags) in (CLASSIFIERS | TAGGERS).items():
-        train(recipe, root / name, "--model", encoders.get(model, model), "--learning_rate", 5e-3, *flags)
+        longer = ["--num_train_epochs", 8, "--eval_strategy", "no", "--save_strategy", "no"] * (name in TAGGERS)
+        train(recipe, root / name, "--model", encoders.get(model, model), "--learning_rate", 5e-3, *longer, *flags)
     return root
 
 

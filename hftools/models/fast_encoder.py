@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
@@ -49,15 +50,17 @@ def find_layers(encoder: PreTrainedModel) -> nn.ModuleList:
     return next(stacks, nn.ModuleList())
 
 
-def speed_up(model: PreTrainedModel, *, first_token_only: bool) -> None:
-    """Give the model's encoder the quick forward pass. An encoder that it does not fit is left as it is."""
+def speed_up(model: PreTrainedModel, *, first_token_only: bool) -> bool:
+    """Give the model's encoder the quick forward pass, and say whether it fits. If not, the model is left as it is."""
     encoder = find_encoder(model)
     if encoder is None or not type(encoder).__module__.startswith("transformers."):
-        return
+        return False
     config = encoder.config
     activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
-    if config.model_type in PARTS and activation == "gelu" and not getattr(config, "is_decoder", False):
-        encoder.forward = FastForward(encoder, first_token_only)
+    if config.model_type not in PARTS or activation != "gelu" or getattr(config, "is_decoder", False):
+        return False
+    encoder.forward = FastForward(encoder, first_token_only)
+    return True
 
 
 class FastForward:
@@ -100,7 +103,9 @@ class FastForward:
             scores = torch.add(padding, query @ key.transpose(2, 3), alpha=self.scale)
             mixed = scores.softmax(-1) @ value
         else:
-            mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=padding)
+            # cuDNN's kernel is left out: it is compiled afresh for every shape of batch.
+            with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+                mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=padding)
         return mixed.transpose(1, 2).flatten(2)
 
     @property

@@ -63,6 +63,12 @@ class HateTrainingArguments(TrainingArguments):
         # Several GPUs get a process each, never one process with copies of the model.
         self._n_gpu = min(self.n_gpu, 1)
 
+    @property
+    def replays_graphs(self) -> bool:
+        """Whether a step is only a forward and a backward pass on one GPU, with nothing to scale, add up or send."""
+        alone = self.world_size == self.gradient_accumulation_steps == 1 and not self.deepspeed
+        return self.device.type == "cuda" and alone and self.mixed_precision != "fp16" and not self.torch_compile
+
 
 def runs_on_cpu(flags: dict[str, Any]) -> bool:
     asked = flags.get("use_cpu") or os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
@@ -92,7 +98,7 @@ def with_defaults(flags: dict[str, Any], spec: ModelSpec, corpus: Corpus) -> dic
         "save_total_limit": 2,
         # The filter hides a diverged loss, and makes a GPU wait at every step.
         "logging_nan_inf_filter": False,
-        "dataloader_pin_memory": not cpu,
+        "dataloader_pin_memory": False,
         "ddp_find_unused_parameters": False,
         "report_to": "none",
         "disable_tqdm": False,

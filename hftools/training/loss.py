@@ -8,8 +8,7 @@ from torch.nn import functional
 from hftools.data.schema import Task
 from hftools.training.examples import IGNORED, Example
 
-OVERLAP_WEIGHT = 1.0
-OVERLAP_SMOOTHING = 0.5
+OVERLAP_SMOOTHING = 0.1
 
 
 def class_weights(examples: list[Example], task: Task, classes: int, power: float) -> Tensor:
@@ -35,7 +34,7 @@ def task_loss(task: Task, logits: Tensor, targets: Tensor, weights: Tensor | Non
     )
     if task is Task.TAGGING:
         losses = losses.sum(1) / (targets != IGNORED).sum(1).clamp(min=1)
-        losses = losses + OVERLAP_WEIGHT * (1 - soft_overlap(logits, targets))
+        losses = losses + 1 - soft_overlap(logits, targets)
     return losses.mean()
 
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,12 @@ from transformers import (
 from hftools.data.schema import Task
 from hftools.inference.network import Network, Signature
 from hftools.inference.torch_runtime import TorchRuntime
+from hftools.models.base import CustomModel
 from hftools.models.fast_encoder import speed_up
 from hftools.training.arguments import HateTrainingArguments
 from hftools.training.callbacks import OneBar, StopEarly, out_of_patience
 from hftools.training.checkpoints import STATE_FILE, saving_to
+from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
 from hftools.training.examples import Collator, LengthSampler, encode
 from hftools.training.freezing import add_lora, freeze_lower_layers
 from hftools.training.loss import batch_accuracy, class_weights, task_loss
@@ -63,10 +66,10 @@ class HateTrainer(Trainer):
         freeze_lower_layers(model, args.frozen_layers)
         adapted = add_lora(model, args.lora_rank) if args.lora else model
         self.sizes["trainable_parameters"] = model.num_parameters(only_trainable=True)
-        if not (args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)):
-            speed_up(model, first_token_only=self.task is not Task.TAGGING)
+        checkpointing = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)
+        fast = not checkpointing and speed_up(model, first_token_only=self.task is not Task.TAGGING)
         args.remove_unused_columns = False
-        options.setdefault("data_collator", Collator(self.signature, multiple=1 if args.use_cpu else 8))
+        options.setdefault("data_collator", Collator(self.signature, multiple=1 if args.use_cpu else 16))
         super().__init__(
             adapted,
             args,
@@ -81,6 +84,8 @@ class HateTrainer(Trainer):
         self.class_weights = class_weights(examples, self.task, model.config.num_labels, args.class_weighting).to(
             args.device
         )
+        graphable = fast and args.replays_graphs and not isinstance(model, CustomModel)
+        self.graphed = GraphedStep(adapted, partial(self.loss_and_accuracy, adapted)) if graphable else None
         self.accuracies: list[Tensor] = []
         self.validations: dict[int, Validation] = {}
         self.step_seconds, self.last_tick = 0.0, 0.0
@@ -126,12 +131,24 @@ class HateTrainer(Trainer):
             "history": self.state.log_history,
         }
 
-    def compute_loss(self, model: nn.Module, inputs: dict[str, Tensor], return_outputs: bool = False, **_: Any) -> Any:
-        outputs = model(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"])
-        logits, targets = outputs.logits.float(), inputs["labels"]
-        self.accuracies.append(batch_accuracy(self.task, logits.detach(), targets))
-        loss = task_loss(self.task, logits, targets, self.class_weights, self.args.label_smoothing_factor)
-        return (loss, outputs) if return_outputs else loss
+    def compute_loss(self, model: nn.Module, inputs: dict[str, Tensor], **_: Any) -> Tensor:
+        loss, accuracy = self.loss_and_accuracy(model, inputs)
+        self.accuracies.append(accuracy)
+        return loss
+
+    def loss_and_accuracy(self, model: nn.Module, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        logits = model(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"]).logits.float()
+        loss = task_loss(self.task, logits, inputs["labels"], self.class_weights, self.args.label_smoothing_factor)
+        return loss, batch_accuracy(self.task, logits.detach(), inputs["labels"])
+
+    def training_step(self, model: nn.Module, inputs: dict[str, Tensor], *rest: Any) -> Tensor:
+        if self.graphed is None or inputs["input_ids"].numel() > MOST_TOKENS:
+            return super().training_step(model, inputs, *rest)
+        if not model.training:
+            model.train()
+        loss, accuracy = self.graphed(inputs)
+        self.accuracies.append(accuracy)
+        return loss
 
     def validate(self, split: Dataset) -> Validation:
         runtime = TorchRuntime(self.model.eval(), self.task, self.args.bf16, recheck=False)

@@ -48,6 +48,13 @@ def test_uploads_the_allow_list_and_nothing_else_privately(hub, run, capsys):
     assert WRITE_TOKEN not in printed.err
 
 
+def test_a_model_made_of_posts_is_not_uploaded(hub, tmp_path):
+    main(["train", "hasoc_task1", "--model", "tfidf-vote", "--output_dir", str(tmp_path / "vote")])
+    with pytest.raises(UserError, match="made of its training posts"):
+        push(tmp_path / "vote", "ada/model")
+    assert not hub.repos
+
+
 def test_local_paths_stay_home_and_the_card_loads_from_the_hub(hub, run):
     metrics = {"model": "/home/ada/bert", "data": {"name": "/home/ada/posts.csv"}, "test": {"macro_f1": 0.5}}
     (run / "metrics.json").write_text(json.dumps(metrics))
