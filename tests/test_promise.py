@@ -85,11 +85,24 @@ def test_the_reported_score_is_the_saved_models(runs, test_posts):
     assert metrics_of(runs / "bert")["test"]["accuracy"] == pytest.approx(np.mean(predicted == test_posts["label"]))
 
 
-@pytest.mark.parametrize("name", ["distilbert", "roberta", "lora"])
-def test_the_saved_model_scores_as_the_best_checkpoint_did_when_calibrated(runs, name):
-    metrics = metrics_of(runs / name)
+@pytest.mark.parametrize("flags", [[], ["--lora"]])
+def test_the_saved_model_is_the_best_checkpoint_with_its_calibration(tiny_encoder, tmp_path, monkeypatch, flags):
+    monkeypatch.setattr("hftools.inference.torch_runtime.has_bf16", lambda device: False)
+    metrics = train(
+        "davidson",
+        tmp_path,
+        "--model",
+        tiny_encoder,
+        "--bf16",
+        "false",
+        "--learning_rate",
+        5e-3,
+        "--num_train_epochs",
+        6,
+        *flags,
+    )
     best = max(entry.get("eval_macro_f1", 0) for entry in metrics["train"]["history"])
-    assert metrics["validation"]["macro_f1"] == pytest.approx(best, abs=0.04)
+    assert metrics["validation"]["macro_f1"] == pytest.approx(best)
 
 
 def test_the_adapter_on_its_base_is_the_merged_model(runs):

@@ -14,6 +14,8 @@ from hftools.inference.decisions import to_probabilities
 from hftools.tokenization.windows import Window, Windower, group_by_length, pad
 
 DEFAULT_WINDOW = 128
+# Bounded, so that no amount of padding hides plain abuse.
+LARGEST_ALLOWANCE = 1.0
 PLAINLY_HARMLESS = "Thank you, and have a nice day."
 
 Batch = tuple[np.ndarray, np.ndarray]
@@ -66,6 +68,12 @@ class TokenLogits:
     logits: np.ndarray
 
 
+def allowance(harm: np.ndarray) -> np.ndarray:
+    """In log-odds. The more of a post's harmless windows come near to a false alarm, the likelier that one is."""
+    near_misses = np.where(harm < 0.5, harm, 0).sum(0)
+    return np.minimum(0.75 * np.log1p(near_misses), LARGEST_ALLOWANCE)
+
+
 class Network:
     def __init__(self, signature: Signature, tokenizer: Tokenizer, runtime: Runtime) -> None:
         self.signature = signature
@@ -73,17 +81,23 @@ class Network:
         self.runtime = runtime
 
     def post_logits(self, texts: Sequence[str]) -> np.ndarray:
-        """A row for each post. A post in several windows is as harmful as its most harmful one."""
+        """A row for each post."""
         windows = self.windower.split(texts).windows
         logits = np.array(self.run(windows), dtype=np.float32).reshape(len(windows), len(self.signature.outputs))
         if len(windows) == len(texts):
             return logits
-        posts = np.array([window.post for window in windows])
-        firsts = np.searchsorted(posts, range(len(texts)))
+        firsts = np.searchsorted([window.post for window in windows], range(1, len(texts)))
+        return np.array([rows[0] if len(rows) == 1 else self.most_harmful(rows) for rows in np.split(logits, firsts)])
+
+    def most_harmful(self, logits: np.ndarray) -> np.ndarray:
+        """The logits of a post's worst window, less an allowance for having looked at so many."""
+        probabilities = to_probabilities(logits, self.signature.task)
         if self.signature.task is Task.MULTI_LABEL:
-            return np.maximum.reduceat(logits, firsts)
-        harmlessness = to_probabilities(logits, self.signature.task)[:, self.harmless_output]
-        return logits[np.lexsort((harmlessness, posts))[firsts]]
+            return logits.max(0) - allowance(probabilities)
+        harm = 1 - probabilities[:, self.harmless_output]
+        worst = logits[harm.argmax()].copy()
+        worst[self.harmless_output] += allowance(harm)
+        return worst
 
     def token_logits(self, texts: Sequence[str]) -> list[TokenLogits]:
         windows, offsets = self.windower.split(texts, with_offsets=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -86,17 +87,15 @@ class Tagger:
         ]
 
     def spans(self, text: str, tokens: TokenLogits) -> list[dict[str, Any]]:
-        spans = tags_to_spans(tokens.offsets, [self.tags[index] for index in tokens.logits.argmax(-1)])
-        if not spans:
-            return []
+        tags = [self.tags[index] for index in tokens.logits.argmax(-1)]
         confidence = to_probabilities(tokens.logits, self.task).max(-1)
-        starts = [start for start, _ in tokens.offsets]
-        edges = np.searchsorted(starts, [(span["start"], span["end"]) for span in spans])
-        return [
-            {**span, "text": text[span["start"] : span["end"]], "score": float(confidence[first:last].mean())}
-            for span, (first, last) in zip(spans, edges, strict=True)
-            if last > first
-        ]
+        spans = []
+        # Grouped by position first, because the pieces of one emoji all have the same offsets.
+        for group in tags_to_spans(list(pairwise(range(len(tags) + 1))), tags):
+            start, end = tokens.offsets[group["start"]][0], tokens.offsets[group["end"] - 1][1]
+            score = float(confidence[group["start"] : group["end"]].mean())
+            spans.append({"start": start, "end": end, "text": text[start:end], "label": group["label"], "score": score})
+        return spans
 
 
 Predictor = Classifier | Tagger

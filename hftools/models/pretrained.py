@@ -31,6 +31,8 @@ def load_pretrained(
     model, tokenizer = open_checkpoint(
         source, corpus.task, trust_remote_code, ignore_mismatched_sizes=True, **label_settings(corpus)
     )
+    # An earlier run's thresholds were fitted to weights that are about to change.
+    vars(model.config).pop("decision_thresholds", None)
     tokenizer = with_cleaning(tokenizer, cleaning)
     tokenizer.model_max_length = min(tokenizer.model_max_length, LONGEST_INPUT)
     if cleaning.keep_emoji:

@@ -1,7 +1,7 @@
 """Raw text as the token windows that a model reads, and windows as padded batches."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +69,7 @@ def pad(rows: Sequence[Sequence[int] | np.ndarray], value: int, multiple: int = 
     lengths = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
     mask = np.arange(-(-max(lengths.max(), 1) // multiple) * multiple) < lengths[:, None]
     padded = np.full(mask.shape, value, dtype=np.int64)
-    padded[mask] = np.concatenate(rows)
+    padded[mask] = np.concatenate(rows) if isinstance(rows[0], np.ndarray) else list(chain.from_iterable(rows))
     return padded, mask.astype(np.int64)
 
 

@@ -42,6 +42,14 @@ def test_a_long_post_is_as_harmful_as_its_worst_part(labels):
     assert answers == [labels[index] for index in (0, 1, 1, 0, 0, 0)]
 
 
+def test_one_doubtful_window_among_many_near_misses_is_no_alarm():
+    network = spotter(Task.SINGLE_LABEL, ["HOF", "NOT"]).score.__self__
+    near_misses = [[-1.0, 0.0]] * 500
+    assert network.most_harmful(np.array([[0.5, 0.0], [-6.0, 0.0]])).argmax() == 0
+    assert network.most_harmful(np.array([[0.5, 0.0], *near_misses])).argmax() == 1
+    assert network.most_harmful(np.array([[1.5, 0.0], *near_misses])).argmax() == 0
+
+
 def test_each_of_several_labels_is_found_anywhere():
     rows = spotter(Task.MULTI_LABEL, ["insult", "threat"]).predict([HARMLESS, HARMLESS + "idiot"])
     assert [row["prediction"] for row in rows] == [[], ["insult"]]

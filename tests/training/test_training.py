@@ -68,7 +68,7 @@ def test_cyclical_rates(policy, peaks):
 
 
 @pytest.mark.parametrize(
-    ("flags", "lowest_moves"), [([], False), (["--frozen_layers", 0], True), (["--activation_checkpointing"], False)]
+    ("flags", "lowest_moves"), [([], False), (["--frozen_layers", 0], True), (["--gradient_checkpointing"], False)]
 )
 def test_the_lower_half_is_frozen_unless_told_otherwise(tiny_encoder, tmp_path, flags, lowest_moves):
     train("hasoc_task1", tmp_path, "--model", tiny_encoder, *flags)
