@@ -24,8 +24,7 @@ RECIPE = Recipe(
     Task.SINGLE_LABEL,
     train,
     defaults={"model": "roberta", "augment": "disguise,identity"},
-    # Telling hate from counter-speech takes more of the encoder than spotting insults does.
-    for_default_model={"frozen_layers": 4, "learning_rate": 5e-5},
+    for_default_model={"learning_rate": 5e-5},
     sample_column="label",
     prepare=without_hatecheck,
     afterwards=audit,

@@ -30,8 +30,8 @@ class HateTrainingArguments(TrainingArguments):
     frozen_layers: int | None = field(
         default=None,
         metadata={
-            "help": "Lower layers of a pretrained encoder to freeze, with its embeddings. Default: half of them. "
-            "0 trains every weight."
+            "help": "Lower layers of a pretrained encoder to freeze, with its embeddings. Default: a third of them, "
+            "or half for a tagger. 0 trains every weight."
         },
     )
     class_weighting: float = field(

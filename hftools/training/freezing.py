@@ -3,16 +3,19 @@
 from torch import nn
 from transformers import PreTrainedModel
 
+from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.models.fast_encoder import find_encoder, find_layers
 
 
-def freeze_lower_layers(model: PreTrainedModel, count: int | None) -> None:
+def freeze_lower_layers(model: PreTrainedModel, task: Task, count: int | None) -> None:
     encoder = find_encoder(model)
     if encoder is None:
         return
     layers = find_layers(encoder)
-    count = len(layers) // 2 if count is None else count
+    if count is None:
+        # Tagging is mostly a matter of words, and loses nothing with half. Classifiers begin to.
+        count = len(layers) // (2 if task is Task.TAGGING else 3)
     if count > len(layers):
         raise UserError(f"--frozen_layers is {count}, but this encoder has {len(layers)} layers that can be frozen.")
     if count:

@@ -63,7 +63,7 @@ class HateTrainer(Trainer):
             model.config.long_post_window = self.signature.window = window
 
         self.sizes = {"parameters": model.num_parameters()}
-        freeze_lower_layers(model, args.frozen_layers)
+        freeze_lower_layers(model, self.task, args.frozen_layers)
         adapted = add_lora(model, args.lora_rank) if args.lora else model
         self.sizes["trainable_parameters"] = model.num_parameters(only_trainable=True)
         checkpointing = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)

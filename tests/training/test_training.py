@@ -13,7 +13,7 @@ from hftools.training.loss import class_weights
 from hftools.training.schedules import cyclical_schedule
 from hftools.workflows.launch import launch
 from tests.runs import train
-from tests.tiny import tiny_tokenizer
+from tests.tiny import save_tiny_model, tiny_tokenizer
 from tests.training import steady_recipe
 
 
@@ -70,7 +70,8 @@ def test_cyclical_rates(policy, peaks):
 @pytest.mark.parametrize(
     ("flags", "lowest_moves"), [([], False), (["--frozen_layers", 0], True), (["--gradient_checkpointing"], False)]
 )
-def test_the_lower_half_is_frozen_unless_told_otherwise(tiny_encoder, tmp_path, flags, lowest_moves):
+def test_the_lowest_third_is_frozen_unless_told_otherwise(tmp_path, flags, lowest_moves):
+    tiny_encoder = save_tiny_model(tmp_path / "encoder", num_hidden_layers=3)
     train("hasoc_task1", tmp_path, "--model", tiny_encoder, *flags)
     before, after = load_file(tiny_encoder / "model.safetensors"), load_file(tmp_path / "model.safetensors")
     names = [f"distilbert.transformer.layer.{layer}.ffn.lin1.weight" for layer in (0, 1)]
