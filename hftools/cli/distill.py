@@ -4,7 +4,9 @@ import argparse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="the teacher: a run, an export or a Hub classifier")
+    parser.add_argument(
+        "model", metavar="MODEL", help="the teacher: a run of a pretrained encoder, or a Hub classifier"
+    )
     parser.add_argument(
         "flags", nargs=argparse.REMAINDER, help="a recipe's flags, such as --train_file and --output_dir"
     )

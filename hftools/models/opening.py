@@ -54,6 +54,8 @@ def open_checkpoint(
         tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=trust_remote_code)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise UserError(f"Expected a tokenizer.json in {source}, but its tokenizer is written in Python.")
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise UserError(f"{source} has no tokenizer files. Save the tokenizer beside the model with save_pretrained.")
     if tokenizer.model_max_length > 1e9:
         # The tokenizer states no limit. RoBERTa spends two of its positions on padding.
         tokenizer.model_max_length = getattr(model.config, "max_position_embeddings", 514) - 2

@@ -7,6 +7,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.data.spans import tag_names
+from hftools.errors import UserError
+from hftools.models.base import CustomModel
 from hftools.models.opening import open_checkpoint
 from hftools.tokenization.emoji import add_emoji
 from hftools.tokenization.normalizer import Cleaning, with_cleaning
@@ -31,6 +33,8 @@ def load_pretrained(
     model, tokenizer = open_checkpoint(
         source, corpus.task, trust_remote_code, ignore_mismatched_sizes=True, **label_settings(corpus)
     )
+    if isinstance(model, CustomModel):
+        raise UserError(f"{source} is built around its own training data, so it cannot start a new run. Pass its name.")
     # An earlier run's thresholds were fitted to weights that are about to change.
     vars(model.config).pop("decision_thresholds", None)
     tokenizer = with_cleaning(tokenizer, cleaning)

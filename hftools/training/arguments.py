@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,7 +40,7 @@ class HateTrainingArguments(TrainingArguments):
         default=0.5, metadata={"help": "Weigh classes by rarity to this power: 0 is off, 1 fully balances them."}
     )
     early_stopping_patience: int = field(
-        default=3, metadata={"help": "Stop after this many evaluations without a better one. 0 never stops early."}
+        default=3, metadata={"help": "Stop after this many epochs without a better score. 0 never stops early."}
     )
     cyclical: str | None = field(
         default=None,
@@ -52,13 +54,21 @@ class HateTrainingArguments(TrainingArguments):
     lora_rank: int = field(default=16, metadata={"help": "The rank of the LoRA matrices."})
 
     def __post_init__(self) -> None:
-        lowest = {"class_weighting": 0, "early_stopping_patience": 0, "frozen_layers": 0, "learning_rate": 0}
+        lowest = {"class_weighting": 0, "early_stopping_patience": 0, "frozen_layers": 0, "learning_rate": 0, "seed": 0}
         lowest |= {"cycles": 1, "lora_rank": 1, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 1}
         for name, least in lowest.items():
             if (value := getattr(self, name)) is not None and not value >= least:
                 raise UserError(f"--{name} must be at least {least}, but is {value}.")
         if self.num_train_epochs <= 0 and self.max_steps <= 0:
             raise UserError(f"--num_train_epochs must be above 0, but is {self.num_train_epochs}.")
+        if self.save_only_model:
+            raise UserError(
+                "Leave out --save_only_model: resuming needs the optimizer, and checkpoints go when a run ends."
+            )
+        if str(self.resume_from_checkpoint).lower() not in ("none", "true"):
+            raise UserError(
+                "Leave out --resume_from_checkpoint: the same command resumes by itself. --model starts from a run."
+            )
         super().__post_init__()
         # Several GPUs get a process each, never one process with copies of the model.
         self._n_gpu = min(self.n_gpu, 1)
@@ -68,6 +78,15 @@ class HateTrainingArguments(TrainingArguments):
         """Whether a step is only a forward and a backward pass on one GPU, with nothing to scale, add up or send."""
         alone = self.world_size == self.gradient_accumulation_steps == 1 and not self.deepspeed
         return self.device.type == "cuda" and alone and self.mixed_precision != "fp16" and not self.torch_compile
+
+
+@contextmanager
+def blame_flags() -> Iterator[None]:
+    """Some flags are checked only as the Trainer sets up, such as an optimizer whose package is missing."""
+    try:
+        yield
+    except (ImportError, RuntimeError, TypeError, ValueError) as error:
+        raise UserError(f"Training cannot start with these flags: {error}") from error
 
 
 def runs_on_cpu(flags: dict[str, Any]) -> bool:
@@ -84,6 +103,9 @@ def with_defaults(flags: dict[str, Any], spec: ModelSpec, corpus: Corpus) -> dic
     evaluation = flags.get("eval_strategy", "steps" if flags.keys() & {"eval_steps", "save_steps"} else "epoch")
     saving = flags.get("save_strategy", "epoch" if evaluation == "no" else evaluation)
     interval = flags.get("eval_steps") or flags.get("save_steps")
+    scores = ["loss", "accuracy", headline(corpus.task)]
+    if flags.get("metric_for_best_model", "loss").removeprefix("eval_") not in scores:
+        raise UserError(f"--metric_for_best_model must be one of {', '.join(scores)}.")
     shortage = min(max(ENOUGH_POSTS / len(corpus.splits["train"]), 1), 5)
     defaults = {
         "per_device_train_batch_size": 32,

@@ -5,6 +5,7 @@ from typing import Any
 
 from transformers import ProgressCallback, TrainerCallback, TrainerControl, TrainerState
 
+from hftools.console import say
 from hftools.training.arguments import HateTrainingArguments
 
 
@@ -26,15 +27,17 @@ class OneBar(ProgressCallback):
 
 class StopEarly(TrainerCallback):
     def on_evaluate(self, args: HateTrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        control.should_training_stop |= out_of_patience(args, state)
+        if out_of_patience(args, state) and state.global_step < state.max_steps:
+            say(f"\nStopping early: no better validation score in {args.early_stopping_patience} epochs.")
+            control.should_training_stop = True
 
 
 def out_of_patience(args: HateTrainingArguments, state: TrainerState) -> bool:
     """Read from the log, which every checkpoint holds, so there is no counter to restore."""
     key = f"eval_{args.metric_for_best_model.removeprefix('eval_')}"
-    scores = [entry[key] for entry in state.log_history if key in entry]
-    if not scores or not args.early_stopping_patience:
+    latest_first = [entry for entry in reversed(state.log_history) if key in entry]
+    if not latest_first or not args.early_stopping_patience:
         return False
-    best = max(scores) if args.greater_is_better else min(scores)
-    # A tie is no sign of overfitting: a model that still answers one label throughout ties with itself.
-    return scores[::-1].index(best) >= args.early_stopping_patience
+    # Of equal scores the latest counts: a model that still gives every post one label ties with itself.
+    best = (max if args.greater_is_better else min)(latest_first, key=lambda entry: entry[key])
+    return latest_first[0]["epoch"] - best["epoch"] >= args.early_stopping_patience

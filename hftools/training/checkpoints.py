@@ -14,9 +14,11 @@ STATE_FILE = "trainer_state.json"
 
 def last_checkpoint(folder: Path) -> Path | None:
     """The newest one that was written to its end. The Trainer writes its state last."""
-    return max(
-        filter(is_whole, folder.glob("checkpoint-*")), key=lambda path: int(path.name.split("-")[1]), default=None
-    )
+    return max(filter(is_whole, folder.glob("checkpoint-*")), key=step_of, default=None)
+
+
+def step_of(checkpoint: Path) -> int:
+    return int(checkpoint.name.removeprefix("checkpoint-"))
 
 
 def is_whole(checkpoint: Path) -> bool:

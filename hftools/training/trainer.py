@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from datasets import Dataset
 from torch import Tensor, nn
+from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import Sampler
 from transformers import (
@@ -22,13 +23,14 @@ from transformers import (
 )
 
 from hftools.data.schema import Task
+from hftools.errors import UserError
 from hftools.inference.network import Network, Signature
 from hftools.inference.torch_runtime import TorchRuntime
 from hftools.models.base import CustomModel
 from hftools.models.fast_encoder import speed_up
-from hftools.training.arguments import HateTrainingArguments
+from hftools.training.arguments import HateTrainingArguments, blame_flags
 from hftools.training.callbacks import OneBar, StopEarly, out_of_patience
-from hftools.training.checkpoints import STATE_FILE, saving_to
+from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
 from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
 from hftools.training.examples import Collator, LengthSampler, encode
 from hftools.training.freezing import add_lora, freeze_lower_layers
@@ -67,23 +69,25 @@ class HateTrainer(Trainer):
         adapted = add_lora(model, args.lora_rank) if args.lora else model
         self.sizes["trainable_parameters"] = model.num_parameters(only_trainable=True)
         checkpointing = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)
+        if checkpointing and not model.supports_gradient_checkpointing:
+            raise UserError("This model has no layers to recompute. Leave out --gradient_checkpointing.")
         fast = not checkpointing and speed_up(model, first_token_only=self.task is not Task.TAGGING)
         args.remove_unused_columns = False
         options.setdefault("data_collator", Collator(self.signature, multiple=1 if args.use_cpu else 16))
-        super().__init__(
-            adapted,
-            args,
-            train_dataset=examples,
-            eval_dataset=eval_dataset,
-            processing_class=processing_class,
-            **options,
-        )
+        with blame_flags():
+            super().__init__(
+                adapted,
+                args,
+                train_dataset=examples,
+                eval_dataset=eval_dataset,
+                processing_class=processing_class,
+                **options,
+            )
 
         # The loss is a plain mean, whatever the signature of the model's `forward` suggests.
         self.model_accepts_loss_kwargs = False
-        self.class_weights = class_weights(examples, self.task, model.config.num_labels, args.class_weighting).to(
-            args.device
-        )
+        weights = class_weights(examples, self.task, model.config.num_labels, args.class_weighting)
+        self.class_weights = weights.to(args.device)
         graphable = fast and args.replays_graphs and not isinstance(model, CustomModel)
         self.graphed = GraphedStep(adapted, partial(self.loss_and_accuracy, adapted)) if graphable else None
         self.accuracies: list[Tensor] = []
@@ -106,7 +110,8 @@ class HateTrainer(Trainer):
             self._load_from_checkpoint((self.args.load_best_model_at_end and saved.best_model_checkpoint) or checkpoint)
         else:
             output = super().train(checkpoint and str(checkpoint), **options)
-        step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
+        restored = self.args.load_best_model_at_end and self.state.best_model_checkpoint
+        step = step_of(Path(restored)) if restored else self.state.global_step
         fold_into_head(self.model, (self.validations.get(step) or self.validate(self.eval_dataset)).calibration)
         return output
 
@@ -177,7 +182,12 @@ class HateTrainer(Trainer):
             self.lr_scheduler = cyclical_schedule(
                 optimizer or self.optimizer, self.args.cyclical, steps_per_cycle, self.args.cycle_gamma
             )
-        return super().create_scheduler(num_training_steps, optimizer)
+        with blame_flags():
+            return super().create_scheduler(num_training_steps, optimizer)
+
+    def create_optimizer(self, *arguments: Any) -> Optimizer:
+        with blame_flags():
+            return super().create_optimizer(*arguments)
 
     def floating_point_ops(self, inputs: dict[str, Any]) -> int:
         """Not counted: the stock count walks every parameter at every step."""
@@ -194,6 +204,12 @@ class HateTrainer(Trainer):
         self.step_seconds += time.perf_counter() - self.last_tick
         super()._maybe_log_save_evaluate(*arguments, **options)
         self.last_tick = time.perf_counter()
+
+    def _determine_best_metric(self, *arguments: Any, **options: Any) -> bool:
+        """A best model that falls between two saves would be lost, so it is saved at once."""
+        is_best = super()._determine_best_metric(*arguments, **options)
+        self.control.should_save |= is_best and self.args.load_best_model_at_end
+        return is_best
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         with saving_to(self.args.output_dir):

@@ -19,6 +19,7 @@ from hftools.inference.predictors import Classifier
 from hftools.inference.sharding import sharded
 from hftools.inference.torch_runtime import open_for_inference
 from hftools.models.building import build_model
+from hftools.models.fast_encoder import find_encoder
 from hftools.models.student import build_student
 from hftools.tokenization.normalizer import with_cleaning
 from hftools.training.trainer import HateTrainer
@@ -50,6 +51,8 @@ def train(run: Run) -> HateTrainer:
         raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
     columns = teacher_columns(teacher, run.corpus)
     network, tokenizer, _ = open_for_inference(source, trusted)
+    if find_encoder(network) is None:
+        raise UserError(f"Expected a pretrained encoder as the teacher, but {source} is already a small model.")
     tokenizer = with_cleaning(tokenizer, run.cleaning)
     texts = lessons(run, whole_words(tokenizer))
     if run.spec.kind == "pretrained":

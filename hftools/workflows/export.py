@@ -29,7 +29,7 @@ INPUTS = ["input_ids", "attention_mask"]
 MOST_POSTS = 1000
 # A post is changed when its answer differs and a probability has moved this far: rounding may tip a toss-up.
 CLEAR_MOVE = 0.1
-MOST_CHANGED, MOST_MEAN_MOVE = 0.03, 0.05
+MOST_CHANGED, MOST_OF_ONE_ANSWER, MOST_MEAN_MOVE = 0.03, 0.2, 0.05
 
 
 @dataclass
@@ -132,9 +132,13 @@ def check(export: Network, texts: list[str], expected: list[np.ndarray]) -> Agre
         raise UserError(f"The export does not run, so nothing was written: {error}") from error
     same = np.array([answer(before) == answer(after) for before, after in pairs])
     moves = np.array([np.abs(before - after).max(initial=0) for before, after in pairs])
-    agreement = Agreement(
-        len(texts), float(same.mean()), float((~same & (moves > CLEAR_MOVE)).mean()), float(moves.mean())
+    changed = ~same & (moves > CLEAR_MOVE)
+    agreement = Agreement(len(texts), float(same.mean()), float(changed.mean()), float(moves.mean()))
+    # Where few posts are hateful, an export that flags none would still agree on nearly all of them.
+    answers = np.array([str(np.unique(answer(before), axis=0)) for before in expected])
+    lost_an_answer = any(
+        changed[answers == one].sum() > max(2, (answers == one).sum() * MOST_OF_ONE_ANSWER) for one in set(answers)
     )
-    if not (agreement.changed <= MOST_CHANGED and agreement.mean_move <= MOST_MEAN_MOVE):
+    if lost_an_answer or not (agreement.changed <= MOST_CHANGED and agreement.mean_move <= MOST_MEAN_MOVE):
         raise UserError(f"The export is too far from the model, so nothing was written. {agreement} Try --fp32.")
     return agreement

@@ -24,6 +24,7 @@ from hftools.models.arguments import ModelArguments
 from hftools.models.baselines import fit_baseline
 from hftools.models.memory import tune_memory
 from hftools.models.names import find_model
+from hftools.models.opening import open_config
 from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments, runs_on_cpu, with_defaults
 from hftools.training.trainer import HateTrainer
@@ -56,12 +57,8 @@ def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
     quiet_libraries()
     tune_memory()
     with exit_on_user_error():
-        given = parse_flags(
-            sys.argv[1:] if argv is None else argv,
-            recipe.train.__globals__["__doc__"],
-            recipe.defaults,
-            recipe.more_flags,
-        )
+        description = recipe.train.__globals__["__doc__"]
+        given = parse_flags(sys.argv[1:] if argv is None else argv, description, recipe.defaults, recipe.more_flags)
         flags = {"output_dir": f"runs/{recipe.name}", "seed": 42} | recipe.defaults | given
         ensure_processes(use_gpus=not runs_on_cpu(flags))
         processes = PartialState(cpu=runs_on_cpu(flags))
@@ -103,11 +100,13 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
     """One run has the output folder to itself. Several each get a folder inside it."""
     options = group(RunArguments, flags)
     specs = {name.strip(): find_model(name.strip(), corpus.task) for name in flags["model"].split(",")}
-    folds = (
-        [corpus]
-        if options.folds is None
-        else list(make_folds(corpus, options.folds, group(DataArguments, flags).split_seed))
-    )
+    for name, spec in specs.items():
+        if spec.kind == "pretrained":
+            open_config(spec.source, flags.get("trust_remote_code", False))  # A typo should not cost a night.
+        elif spec.kind == "sklearn" and "teacher" in flags:
+            raise UserError(f"A student learns from probabilities, which {name} cannot do. Try cnn.")
+    split_seed = group(DataArguments, flags).split_seed
+    folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, split_seed))
     seeds = range(flags["seed"], flags["seed"] + options.seeds)
     for (name, spec), seed, (number, fold) in product(specs.items(), seeds, enumerate(folds, 1)):
         path = Path(flags["output_dir"]).expanduser()
@@ -127,17 +126,8 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
         )
         for note in augmented.notes[len(fold.notes) :]:
             say(note)
-        yield Run(
-            recipe.name,
-            chosen,
-            folder,
-            augmented,
-            spec,
-            group(ModelArguments, chosen),
-            group(Cleaning, chosen),
-            training,
-            options,
-        )
+        model, cleaning = group(ModelArguments, chosen), group(Cleaning, chosen)
+        yield Run(recipe.name, chosen, folder, augmented, spec, model, cleaning, training, options)
 
 
 def execute(recipe: Recipe, run: Run) -> Path:
@@ -150,11 +140,8 @@ def execute(recipe: Recipe, run: Run) -> Path:
         return path
     with run.folder.claim(record, overwrite) if is_main_process() else nullcontext():
         processes.wait_for_everyone()
-        say(
-            f"Resuming {path} from {run.checkpoint.name}."
-            if run.checkpoint
-            else f"Training {run.model.model} into {path}."
-        )
+        checkpoint = run.checkpoint
+        say(f"Resuming {path} from {checkpoint.name}." if checkpoint else f"Training {run.name} into {path}.")
         set_seed(run.training.seed)
         started = time.perf_counter()
         try:
@@ -166,7 +153,7 @@ def execute(recipe: Recipe, run: Run) -> Path:
             if is_main_process():
                 finish(run, trained, time.perf_counter() - started)
         except KeyboardInterrupt:
-            say(f"\nThe same command resumes from {run.checkpoint or 'the start'}.")
+            say(f"\nRun the same command to go on from {run.checkpoint.name if run.checkpoint else 'the start'}.")
             raise
         except torch.OutOfMemoryError:
             raise UserError(

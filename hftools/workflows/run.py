@@ -16,6 +16,7 @@ from hftools.workflows.flags import Flags, RunArguments
 from hftools.workflows.run_folder import RunFolder
 
 FORMAT_VERSION = 1
+INPUT_FLAGS = ["model", "vectors", "elmo_weights", "teacher", "unlabelled_file"]
 LIBRARIES = ["torch", "transformers", "tokenizers", "datasets", "accelerate", "scikit-learn", "hftools"]
 
 
@@ -41,8 +42,7 @@ class Run:
     @property
     def checkpoint(self) -> Path | None:
         """Where training goes on from, if it was interrupted."""
-        given = self.training.resume_from_checkpoint
-        return last_checkpoint(self.folder.work) or (Path(given) if given and Path(given).is_dir() else None)
+        return last_checkpoint(self.folder.work)
 
     def record(self) -> dict[str, Any]:
         """All that is needed to repeat the run."""
@@ -55,6 +55,13 @@ class Run:
             "world_size": self.training.world_size,
             "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
             "fingerprints": self.corpus.fingerprints(),
+            "inputs": {name: sizes_and_times(Path(self.flags[name])) for name in INPUT_FLAGS if self.flags.get(name)},
             "base_model": self.spec.source if from_hub else None,
             "kind": self.spec.kind,
         }
+
+
+def sizes_and_times(path: Path) -> list[list[int]]:
+    """Enough to notice that a local file or a model's weights were replaced, without reading gigabytes."""
+    files = [path] if path.is_file() else sorted([*path.glob("*.safetensors"), *path.glob("*.hdf5")])
+    return [[file.stat().st_size, int(file.stat().st_mtime)] for file in files]

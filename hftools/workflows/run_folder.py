@@ -3,23 +3,27 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from hftools.errors import UserError
-from hftools.training.checkpoints import last_checkpoint
+from hftools.inference.loading import EXPORT_FILE
+from hftools.training.checkpoints import STATE_FILE, last_checkpoint
 
 RECORD_FILE = "run.json"
 METRICS_FILE = "metrics.json"
+LOCK_FILE = ".lock"
+LOG_SUFFIXES = (".log", ".out", ".err")
 # Without config.json nothing loads, and without metrics.json no run is finished. They arrive last and leave first.
 DECISIVE_FILES = ["config.json", METRICS_FILE]
 # Flags that change where and how a run is reported, not what is trained.
 INCIDENTAL_FLAGS = (
     "output_dir",
     "overwrite_output_dir",
+    "resume_from_checkpoint",
     "push_to_hub",
     "hub_",
     "disable_tqdm",
@@ -47,8 +51,13 @@ def differences(earlier: dict[str, Any], current: dict[str, Any]) -> list[str]:
         for name in sorted(before | now)
         if before.get(name) != now.get(name) and not name.startswith(INCIDENTAL_FLAGS)
     ]
-    subjects = {"fingerprints": "the data", "recipe": "the recipe", "world_size": "the number of processes"}
-    return changed + [f"{subject} changed" for key, subject in subjects.items() if earlier.get(key) != current[key]]
+    subjects = {
+        "fingerprints": "the data",
+        "inputs": "a model or file that it starts from",
+        "recipe": "the recipe",
+        "world_size": "the number of processes",
+    }
+    return changed + [f"{subject} changed" for key, subject in subjects.items() if earlier.get(key) != current.get(key)]
 
 
 class RunFolder:
@@ -64,32 +73,36 @@ class RunFolder:
     @contextmanager
     def claim(self, record: dict[str, Any], overwrite: bool) -> Iterator[None]:
         """Keep the folder for this run, refusing to mix it up with another run or the user's own files."""
-        earlier = read_record(self.work)
-        changed = differences(earlier, record)
-        taken = [name for name in [*DECISIVE_FILES, "README.md", "model.safetensors"] if (self.path / name).exists()]
-        if not earlier and self.work.exists() and any(path.name != ".lock" for path in self.work.iterdir()):
-            taken.append(self.work.name)
-        advice = "Choose another --output_dir, or pass --overwrite_output_dir to replace it."
-        if changed and not overwrite:
-            if taken:
-                held = "a finished run" if METRICS_FILE in taken else taken[0]
-                raise UserError(f"{self.path} already holds {held}. {advice}")
-            if last_checkpoint(self.work):
-                raise UserError(
-                    f"{self.path} holds an unfinished run that cannot be resumed: {'; '.join(changed)}. {advice}"
-                )
+        changed = differences(read_record(self.work), record)
+        if not overwrite and (obstacle := self.obstacle(changed)):
+            raise UserError(f"{self.path} {obstacle}. Choose another --output_dir, or pass --overwrite_output_dir.")
         self.work.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.work / ".lock").acquire(timeout=0)
+            lock = FileLock(self.work / LOCK_FILE).acquire(timeout=0)
         except Timeout:
             raise UserError(f"Another run is training into {self.path}. Choose another --output_dir.") from None
         with lock:
             if changed:
-                for checkpoint in self.work.glob("checkpoint-*"):
-                    shutil.rmtree(checkpoint)
+                self.remove_checkpoints()
                 write_json(self.work / RECORD_FILE, record)
             shutil.rmtree(self.staging, ignore_errors=True)
             yield
+
+    def obstacle(self, changed: list[str]) -> str | None:
+        if (self.path / METRICS_FILE).exists():
+            return "already holds a finished run"
+        if changed and last_checkpoint(self.work):
+            return f"holds an unfinished run that cannot be resumed: {'; '.join(changed)}"
+        if not read_record(self.work):
+            files = (path for path in self.path.rglob("[!.]*") if path.is_file() and path.suffix not in LOG_SUFFIXES)
+            if found := next(files, None):
+                return f"already holds other files, such as {found.relative_to(self.path)}"
+        return None
+
+    def remove_checkpoints(self) -> None:
+        for checkpoint in self.work.glob("checkpoint-*"):
+            (checkpoint / STATE_FILE).unlink(missing_ok=True)  # So that half of one is never taken for whole.
+            shutil.rmtree(checkpoint)
 
     def publish(self, record: dict[str, Any]) -> None:
         """Move the staged files into place, in place of those of the run before."""
@@ -97,12 +110,15 @@ class RunFolder:
         write_json(self.staging / RECORD_FILE, record | {"files": names})
         for name in reversed(DECISIVE_FILES):
             (self.path / name).unlink(missing_ok=True)
-        outdated = {*read_record(self.path).get("files", []), *names, "audit.json", "audit.html"}
+        outdated = {*read_record(self.path).get("files", []), *names, "audit.json", "audit.html", EXPORT_FILE}
         for path in self.path.iterdir():
             if path.name in outdated:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
         for name in [RECORD_FILE, *names, *DECISIVE_FILES]:
             (self.staging / name).replace(self.path / name)
-        # The record goes first: without it, what is left here is never taken for a run to resume.
-        (self.work / RECORD_FILE).unlink()
-        shutil.rmtree(self.work)
+        self.remove_checkpoints()
+        self.staging.rmdir()
+        for name in (RECORD_FILE, LOCK_FILE):
+            (self.work / name).unlink(missing_ok=True)
+        with suppress(OSError):  # TensorBoard's logs, if there are any, stay.
+            self.work.rmdir()

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -82,6 +84,13 @@ def test_what_is_not_a_classifier_is_refused(tiny_encoder, tmp_path):
         hftools.load(tmp_path)
     AutoModel.from_pretrained(tiny_encoder).save_pretrained(tmp_path)
     with pytest.raises(hftools.UserError, match="no such head"):
+        hftools.load(tmp_path)
+
+
+def test_a_model_saved_without_its_tokenizer_is_refused(tiny_encoder, tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(tiny_encoder / name, tmp_path)
+    with pytest.raises(hftools.UserError, match="tokenizer"):
         hftools.load(tmp_path)
 
 

@@ -9,7 +9,7 @@ import hftools
 from hftools.cli import main
 from hftools.data.schema import Task
 from hftools.inference import quantization
-from hftools.workflows.export import export_model, posts_to_check
+from hftools.workflows.export import check, export_model, posts_to_check
 from tests.runs import train
 from tests.tiny import FAMILIES, save_tiny_model
 
@@ -56,3 +56,12 @@ def test_a_broken_export_is_refused_and_leaves_nothing(tmp_path, monkeypatch):
     assert export_model(str(source), tmp_path / "export", TEXTS, fp32=True).mean_move < 1e-4
     with pytest.raises(hftools.UserError, match="already exists"):
         export_model(str(source), tmp_path / "export", TEXTS)
+
+
+def test_an_export_that_loses_a_rare_answer_is_refused(tiny_encoder, monkeypatch):
+    harmless, hateful = np.array([[0.01, 0.99]]), np.array([[0.9, 0.1]])
+    monkeypatch.setattr("hftools.workflows.export.probabilities", lambda network, texts: [harmless] * 200)
+    network = hftools.load(tiny_encoder).score.__self__
+    assert check(network, ["post"] * 200, [harmless] * 200).same == 1
+    with pytest.raises(hftools.UserError, match="too far"):
+        check(network, ["post"] * 200, [hateful] * 5 + [harmless] * 195)

@@ -149,6 +149,24 @@ def test_a_finished_run_is_replaced_only_when_asked_and_only_its_own_files(tmp_p
     assert not (tmp_path / "model.skops").exists()
 
 
+def test_a_folder_of_the_users_own_is_not_trained_into_unasked(tmp_path):
+    mine = tmp_path / "checkpoints/my_bert/tokenizer.json"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    with pytest.raises(SystemExit, match="already holds other files"):
+        train("hasoc_task1", tmp_path, "--model", "bow-lr")
+    train("hasoc_task1", tmp_path, "--model", "bow-lr", "--overwrite_output_dir")
+    assert mine.read_text() == "mine"
+
+
+def test_an_abandoned_overwrite_must_be_asked_for_again(tmp_path, monkeypatch):
+    train("hasoc_task1", tmp_path, "--model", "bow-lr")
+    interrupt(monkeypatch, Trainer, "training_step", 6, tmp_path, "--model", "bow-dnn", "--overwrite_output_dir")
+    with pytest.raises(SystemExit, match="already holds a finished run"):
+        train("hasoc_task1", tmp_path, "--model", "bow-dnn")
+    assert metrics_of(tmp_path)["model"] == "bow-lr"
+
+
 def test_two_runs_cannot_share_a_folder(tmp_path):
     record = {"arguments": {}, "fingerprints": {}, "recipe": "other", "world_size": 1}
     with RunFolder(tmp_path).claim(record, overwrite=False), pytest.raises(SystemExit, match="Another run"):

@@ -89,12 +89,25 @@ def test_a_collapsed_tagger_says_so(tmp_path, monkeypatch):
         (["--model", "cnn", "--lora"], "needs a pretrained encoder"),
         (["--model", "./nowhere/at/all"], "Cannot open"),
         (["--model", "cnn", "--learning_rate", "1e30"], "diverged"),
+        (["--model", "bow-lr,./no/such/model"], "Cannot open"),
+        (["--metric_for_best_model", "f1"], "must be one of"),
+        (["--resume_from_checkpoint", "checkpoint-4"], "resumes by itself"),
+        (["--model", "cnn", "--lr_scheduler_type", "cosine_with_min_lr"], "cannot start with these flags"),
         (["--operating_point", "very good"], "Expected an operating point"),
     ],
 )
 def test_bad_flags_get_a_message(flags, message, tmp_path):
     with pytest.raises(SystemExit, match=message):
         train("davidson", tmp_path, *flags)
+    assert not list(tmp_path.rglob("metrics.json"))
+
+
+def test_a_best_model_between_two_saves_is_kept(tmp_path):
+    steps = ["--eval_steps", 2, "--save_steps", 700, "--num_train_epochs", 6]
+    metrics = train("hasoc_task1", tmp_path, "--model", "bow-lr", *steps)
+    best = max(entry.get("eval_macro_f1", 0) for entry in metrics["train"]["history"])
+    assert metrics["validation"]["macro_f1"] == pytest.approx(best)
+    assert metrics["train"]["epochs"] > 3
 
 
 def test_the_command_line_wins_over_a_yaml_file(tmp_path):
