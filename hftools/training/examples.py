@@ -13,10 +13,11 @@ from hftools.data.schema import Task
 from hftools.data.spans import spans_to_tags
 from hftools.inference.network import Signature
 from hftools.inference.predictors import in_chunks
-from hftools.tokenization.windows import Windower, pad
+from hftools.tokenization.windows import Windower, group_by_length, pad
 
 IGNORED = -100
 BATCHES_PER_SORT = 64
+PIECE_TOKENS = 4096
 
 
 class Example(NamedTuple):
@@ -60,6 +61,19 @@ class Collator:
         labels = pad(targets, IGNORED, self.multiple)[0] if self.signature.task is Task.TAGGING else np.stack(targets)
         batch = {"input_ids": ids, "attention_mask": mask, "labels": labels}
         return {name: torch.from_numpy(array) for name, array in batch.items()}
+
+
+def split_batch(batch: dict[str, torch.Tensor], task: Task) -> list[dict[str, torch.Tensor]]:
+    """Smaller batches of like length, each without the padding that it does not need."""
+    lengths = batch["attention_mask"].sum(1).tolist()
+    per_token = ["input_ids", "attention_mask", *["labels"] * (task is Task.TAGGING)]
+    return [
+        {
+            name: values[rows, : lengths[rows[0]]] if name in per_token else values[rows]
+            for name, values in batch.items()
+        }
+        for rows in group_by_length(lengths, PIECE_TOKENS // 2)
+    ]
 
 
 class LengthSampler(Sampler[int]):

@@ -1,6 +1,7 @@
 """The one Trainer for every model and task."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,12 +28,12 @@ from hftools.errors import UserError
 from hftools.inference.network import Network, Signature
 from hftools.inference.torch_runtime import TorchRuntime
 from hftools.models.base import CustomModel
-from hftools.models.fast_encoder import speed_up
+from hftools.models.fast_encoder import find_encoder, speed_up
 from hftools.training.arguments import HateTrainingArguments, blame_flags
 from hftools.training.callbacks import OneBar, StopEarly, out_of_patience
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
 from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
-from hftools.training.examples import Collator, LengthSampler, encode
+from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, encode, split_batch
 from hftools.training.freezing import add_lora, freeze_lower_layers
 from hftools.training.loss import batch_accuracy, class_weights, task_loss
 from hftools.training.schedules import POLICIES, cyclical_schedule
@@ -90,6 +91,7 @@ class HateTrainer(Trainer):
         self.class_weights = weights.to(args.device)
         graphable = fast and args.replays_graphs and not isinstance(model, CustomModel)
         self.graphed = GraphedStep(adapted, partial(self.loss_and_accuracy, adapted)) if graphable else None
+        self.in_pieces = args.use_cpu and find_encoder(model) is not None
         self.accuracies: list[Tensor] = []
         self.validations: dict[int, Validation] = {}
         self.step_seconds, self.last_tick = 0.0, 0.0
@@ -147,6 +149,8 @@ class HateTrainer(Trainer):
         return loss, batch_accuracy(self.task, logits.detach(), inputs["labels"])
 
     def training_step(self, model: nn.Module, inputs: dict[str, Tensor], *rest: Any) -> Tensor:
+        if self.in_pieces and inputs["input_ids"].numel() > PIECE_TOKENS:
+            return self.step_in_pieces(model, inputs)
         if self.graphed is None or inputs["input_ids"].numel() > MOST_TOKENS:
             return super().training_step(model, inputs, *rest)
         if not model.training:
@@ -154,6 +158,19 @@ class HateTrainer(Trainer):
         loss, accuracy = self.graphed(inputs)
         self.accuracies.append(accuracy)
         return loss
+
+    def step_in_pieces(self, model: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
+        """The same gradient. A batch of an epoch's longest posts would otherwise take gigabytes, mostly for padding."""
+        model.train()
+        pieces, totals = split_batch(inputs, self.task), torch.zeros(2)
+        for piece in pieces:
+            share = len(piece["labels"]) / len(inputs["labels"])
+            with nullcontext() if piece is pieces[-1] else self.accelerator.no_sync(model):
+                loss, accuracy = self.loss_and_accuracy(model, piece)
+                self.accelerator.backward(loss * share / self.current_gradient_accumulation_steps)
+            totals += torch.stack([loss.detach(), accuracy]) * share
+        self.accuracies.append(totals[1])
+        return totals[0] / self.current_gradient_accumulation_steps
 
     def validate(self, split: Dataset) -> Validation:
         runtime = TorchRuntime(self.model.eval(), self.task, self.args.bf16, recheck=False)

@@ -8,6 +8,8 @@ from safetensors.torch import save_file
 
 from hftools.data.schema import Task
 from hftools.models.building import build_model
+from hftools.training import examples
+from hftools.training import trainer as trainer_module
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.launch import Recipe, launch
 
@@ -32,4 +34,6 @@ def recipe(task):
 
 
 if __name__ == "__main__":
+    # Small enough that the ranks take their batches in different numbers of pieces.
+    examples.PIECE_TOKENS = trainer_module.PIECE_TOKENS = 300
     launch(recipe(sys.argv[1]), sys.argv[2:])

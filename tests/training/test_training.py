@@ -88,3 +88,16 @@ def test_accumulating_halves_equals_one_whole_batch(tiny_encoder, tmp_path):
     torch.testing.assert_close(
         *(load_file(tmp_path / steps / "model.safetensors") for steps in "12"), atol=1e-3, rtol=1e-3
     )
+
+
+@pytest.mark.parametrize("task", ["single_label", "multi_label", "tagging"])
+def test_a_batch_taken_in_pieces_gives_the_same_update(task, tiny_encoder, tmp_path, monkeypatch):
+    for name, tokens in [("whole", 10**6), ("pieces", 200)]:
+        for module in ("examples", "trainer"):
+            monkeypatch.setattr(f"hftools.training.{module}.PIECE_TOKENS", tokens)
+        launch(
+            steady_recipe.recipe(task),
+            ["--model", str(tiny_encoder), "--use_cpu", "--output_dir", str(tmp_path / name)],
+        )
+    weights = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "pieces"))
+    torch.testing.assert_close(*weights, atol=1e-3, rtol=1e-3)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hftools
+from hftools.data.sources import SAMPLE
 from hftools.workflows.flags import parse_flags
 from tests.runs import metrics_of, train
 from tests.tiny import sample_rows
@@ -23,6 +24,14 @@ def test_every_recipe_runs_on_the_sample_and_says_so(recipe, tiny_encoder, tmp_p
     assert {"model.safetensors", "report.html", "run.json"} <= names
     assert not [name for name in names if name.endswith((".bin", ".pt")) or name == "checkpoints"]
     assert ("audit.json" in names) == (recipe == "moderation")
+
+
+def test_moderation_without_hatecheck_says_so_and_audits_its_test_posts(tmp_path, monkeypatch):
+    monkeypatch.setenv("HFTOOLS_DATA", str(tmp_path))
+    flags = ["--model", "bow-lr", "--train_file", SAMPLE, "--label_column", "label"]
+    metrics = train("moderation", tmp_path / "run", *flags)
+    assert any("HateCheck was not at hand" in note for note in metrics["data"]["notes"])
+    assert json.loads((tmp_path / "run/audit.json").read_bytes())["suite"] is None
 
 
 def test_the_seed_decides_the_weights(tiny_encoder, tmp_path):
