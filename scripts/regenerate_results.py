@@ -49,6 +49,8 @@ def cell(values: list, floor: float | None) -> str:
         text += f" ± {stdev(values):.3f}"
     if floor is None:
         return text
+    if average < floor <= round(average, 3):
+        text = f"{average:.4f}"
     return f"{text} (goal {floor:.2f}: {'met' if average >= floor else '**missed**'})"
 
 
