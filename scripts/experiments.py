@@ -31,7 +31,7 @@ CLEANINGS = ["", "--drop_stop_words", "--stem", "--min_word_length 4", "--drop_s
 OLID = Table(
     "OLID",
     "The HASOC recipe on OLID's own split. The paper's accuracies are on HASOC's files, which need registration, "
-    "so they are context and not a like-for-like comparison.",
+    "so they are context and not a like-for-like comparison. [Speed](speed.md#quality) has the stock Trainer's scores.",
     "hasoc_task1 --dataset olid",
     {"Macro F1": F1, "Accuracy": ACCURACY, "AUC": AUC, "Validation macro F1": "validation/macro_f1"},
     [

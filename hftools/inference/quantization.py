@@ -4,7 +4,7 @@ Ranges are fixed beforehand, so a post's scores do not depend on the posts that 
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,14 @@ SMALLEST_LAYER = 65_536
 LARGEST_WEIGHT = 63
 SMOOTHING = 0.6
 
-Range = tuple[Tensor, Tensor]
+
+class Seen(NamedTuple):
+    """What a layer was given, for each input channel."""
+
+    low: Tensor
+    high: Tensor
+    total: Tensor
+    rows: int
 
 
 class Int8Product(torch.autograd.Function):
@@ -41,7 +48,7 @@ def quantize(model: nn.Module, run_posts: Callable[[], object]) -> None:
     ranges = input_ranges(model, run_posts)
     for module in model.modules():
         if isinstance(module, nn.Linear) and module in ranges:
-            module.forward = int8_linear(module, *ranges[module])  # type: ignore[method-assign, assignment]
+            module.forward = int8_linear(module, ranges[module])  # type: ignore[method-assign, assignment]
         elif type(module).forward is nn.Embedding.forward and is_large(module):
             module.forward = int8_table(module.get_parameter("weight"))
 
@@ -50,13 +57,15 @@ def is_large(layer: nn.Module) -> bool:
     return layer.get_parameter("weight").numel() >= SMALLEST_LAYER
 
 
-def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.Module, Range]:
-    ranges: dict[nn.Module, Range] = {}
+def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.Module, Seen]:
+    ranges: dict[nn.Module, Seen] = {}
 
     def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        low, high = inputs[0].flatten(0, -2).aminmax(dim=0)
-        lowest, highest = ranges.get(layer, (low, high))
-        ranges[layer] = (lowest.minimum(low), highest.maximum(high))
+        rows = inputs[0].flatten(0, -2)
+        low, high, total, count = ranges.get(layer, Seen(rows[0], rows[0], torch.zeros(()), 0))
+        ranges[layer] = Seen(
+            low.minimum(rows.amin(0)), high.maximum(rows.amax(0)), total + rows.sum(0), count + len(rows)
+        )
 
     layers = [module for module in model.modules() if isinstance(module, nn.Linear) and is_large(module)]
     hooks = [layer.register_forward_pre_hook(note) for layer in layers]
@@ -69,7 +78,8 @@ def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.M
     return ranges
 
 
-def int8_linear(layer: nn.Linear, low: Tensor, high: Tensor) -> Callable[[Tensor], Tensor]:
+def int8_linear(layer: nn.Linear, seen: Seen) -> Callable[[Tensor], Tensor]:
+    low, high, mean = seen.low, seen.high, seen.total / seen.rows
     # A few channels run fifty times larger than the rest. Moving part of that into the weights leaves the
     # others more levels (SmoothQuant, Xiao et al. 2023).
     peaks = high.maximum(-low)
@@ -77,7 +87,8 @@ def int8_linear(layer: nn.Linear, low: Tensor, high: Tensor) -> Callable[[Tensor
     weight, weight_steps = rounded_rows(layer.weight / shrink, LARGEST_WEIGHT)
     bottom, top = (low * shrink).min().clamp(max=0), (high * shrink).max().clamp(min=1e-6)
     step = (top - bottom) / 255
-    bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach()
+    # Rounding the weights moves every output by much the same amount, which the bias can take back.
+    bias = (layer.weight - weight * weight_steps[:, None] * shrink) @ mean + (0 if layer.bias is None else layer.bias)
     constants = (weight.T.contiguous(), step, (-bottom / step).round().to(torch.uint8), weight_steps, bias)
     return lambda inputs: Int8Product.apply(inputs * shrink, *constants)
 
