@@ -5,8 +5,8 @@ import random
 import numpy as np
 import torch
 from datasets import Dataset, DatasetDict
-from hftools.data.corpus import Corpus
 
+from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.models.arguments import ModelArguments
 from hftools.models.building import build_model
