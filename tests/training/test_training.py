@@ -72,8 +72,8 @@ def test_cyclical_rates(policy, peaks):
 )
 def test_the_lowest_third_is_frozen_unless_told_otherwise(tmp_path, flags, lowest_moves):
     tiny_encoder = save_tiny_model(tmp_path / "encoder", num_hidden_layers=3)
-    train("hasoc_task1", tmp_path, "--model", tiny_encoder, *flags)
-    before, after = load_file(tiny_encoder / "model.safetensors"), load_file(tmp_path / "model.safetensors")
+    train("hasoc_task1", tmp_path / "run", "--model", tiny_encoder, *flags)
+    before, after = load_file(tiny_encoder / "model.safetensors"), load_file(tmp_path / "run/model.safetensors")
     names = [f"distilbert.transformer.layer.{layer}.ffn.lin1.weight" for layer in (0, 1)]
     assert [not before[name].equal(after[name]) for name in names] == [lowest_moves, True]
 
