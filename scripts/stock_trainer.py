@@ -80,8 +80,9 @@ def main() -> None:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
         trainer.save_model(flags.output_dir)
 
-    test = measure(score_split(hftools.load(flags.output_dir), corpus.splits["test"]))
-    metrics = {"train": {"samples_per_second": rate, "peak_memory_mb": peak}, "test": test}
+    predictor = hftools.load(flags.output_dir)
+    metrics = {split: measure(score_split(predictor, corpus.splits[split])) for split in ("validation", "test")}
+    metrics["train"] = {"samples_per_second": rate, "peak_memory_mb": peak}
     (flags.output_dir / "metrics.json").write_text(json.dumps(metrics))
 
 
