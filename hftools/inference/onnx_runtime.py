@@ -35,6 +35,8 @@ class OnnxRuntime:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
+        # The system's allocator hands back the memory that was just freed, which is still in the processor's cache.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         # Between posts, idle threads would otherwise spin on the cores that the tokenizer and a server need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
