@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hftools.errors import UserError
+from hftools.models.names import BASELINE_FILE
 
 if TYPE_CHECKING:
     from hftools.inference.predictors import Predictor
 
 EXPORT_FILE = "export.json"
-BASELINE_FILE = "model.skops"
+
+
+def refuse_unless_checkpoint(source: str) -> None:
+    if any(Path(source, name).exists() for name in (BASELINE_FILE, EXPORT_FILE)):
+        raise UserError(f"Expected a neural checkpoint, but {source} is a scikit-learn model or already an export.")
 
 
 def load(
@@ -33,6 +38,7 @@ def load(
         baseline = Baseline.load(folder)
         thresholds = json.loads((folder / "config.json").read_bytes()).get("decision_thresholds", {})
         return Classifier(baseline.task, baseline.labels, baseline.probabilities, thresholds)
-    from hftools.inference.torch_runtime import open_network
+    from hftools.inference.torch_runtime import open_for_inference, to_network
 
-    return predictor_for(open_network(str(folder if folder.exists() else model), trust_remote_code, device, fp32))
+    opened = open_for_inference(str(folder if folder.exists() else model), trust_remote_code)
+    return predictor_for(to_network(*opened, device, fp32))

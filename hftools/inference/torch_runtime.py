@@ -70,8 +70,13 @@ def open_for_inference(
     return model, tokenizer, Signature.of(task, model.config, tokenizer)
 
 
-def open_network(source: str, trust_remote_code: bool, device: str | None, fp32: bool) -> Network:
-    model, tokenizer, signature = open_for_inference(source, trust_remote_code)
+def to_network(
+    model: PreTrainedModel,
+    tokenizer: PreTrainedTokenizerFast,
+    signature: Signature,
+    device: str | None = None,
+    fp32: bool = False,
+) -> Network:
     model.to(device or best_device())
     bf16 = not fp32 and has_bf16(model.device) and find_encoder(model) is not None
     return Network(signature, tokenizer.backend_tokenizer, TorchRuntime(model, signature.task, bf16))

@@ -20,13 +20,13 @@ from tokenizers import Tokenizer
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.models.names import BASELINE_FILE
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.words import Vocabulary, count_words, word_tokenizer
 
 if TYPE_CHECKING:
     from hftools.data.corpus import Corpus
 
-MODEL_FILE = "model.skops"
 _TRUSTED_TYPES = ["scipy.sparse._csr.csr_matrix", "sklearn.multiclass._ConstantPredictor", "sklearn.tree._tree.Tree"]
 _MAX_VOCABULARY = 50_000
 _NEIGHBOURS = 15
@@ -58,7 +58,7 @@ class Baseline:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         fitted = {"row_of_word": self.row_of_word, "tfidf": self.tfidf, "estimators": self.estimators}
-        skops.io.dump(fitted, folder / MODEL_FILE, compression=zipfile.ZIP_DEFLATED)
+        skops.io.dump(fitted, folder / BASELINE_FILE, compression=zipfile.ZIP_DEFLATED)
         self.tokenizer.save(str(folder / "tokenizer.json"))
         config = {
             "model_type": "hftools-sklearn",
@@ -75,9 +75,9 @@ class Baseline:
         """Open a saved baseline, refusing any type that `save` does not write."""
         folder = Path(folder)
         try:
-            fitted = skops.io.load(folder / MODEL_FILE, trusted=_TRUSTED_TYPES)
+            fitted = skops.io.load(folder / BASELINE_FILE, trusted=_TRUSTED_TYPES)
         except (UntrustedTypesFoundException, zipfile.BadZipFile) as error:
-            raise UserError(f"{folder / MODEL_FILE} is not a model that hftools saved: {error}") from error
+            raise UserError(f"{folder / BASELINE_FILE} is not a model that hftools saved: {error}") from error
         config = json.loads((folder / "config.json").read_bytes())
         task = Task(config["problem_type"].removesuffix("_classification"))
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))

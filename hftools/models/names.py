@@ -6,6 +6,8 @@ from typing import Any, Literal
 from hftools.data.schema import Task
 from hftools.errors import UserError
 
+BASELINE_FILE = "model.skops"
+
 
 @dataclass(frozen=True)
 class ModelSpec:

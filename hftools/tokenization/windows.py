@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
+from hftools.data.posts import well_formed
 from hftools.data.schema import MAX_POST_CHARACTERS
 from hftools.errors import UserError
 
@@ -42,8 +43,7 @@ class Windower:
         longest = max(map(len, texts), default=0)
         if longest > MAX_POST_CHARACTERS:
             raise UserError(f"A post may have {MAX_POST_CHARACTERS:,} characters at most, but one has {longest:,}.")
-        # Half of a surrogate pair, as a cut tweet leaves in JSON, is not UTF-8. One `?` keeps the offsets.
-        texts = [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
+        texts = list(map(well_formed, texts))
         encodings = self.tokenizer.encode_batch(texts) if with_offsets else self.tokenizer.encode_batch_fast(texts)
         return Windowed(
             [window for post, encoding in enumerate(encodings) for window in self.cut(encoding.ids, post)],

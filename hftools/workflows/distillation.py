@@ -14,10 +14,10 @@ from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.data.transfer import transfer_posts
 from hftools.errors import UserError
-from hftools.inference.loading import load
-from hftools.inference.predictors import Classifier
+from hftools.inference.loading import refuse_unless_checkpoint
+from hftools.inference.predictors import Classifier, predictor_for
 from hftools.inference.sharding import sharded
-from hftools.inference.torch_runtime import open_for_inference
+from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.building import build_model
 from hftools.models.fast_encoder import find_encoder
 from hftools.models.student import build_student
@@ -38,19 +38,18 @@ class Distillation:
 
 
 def distill(teacher: str, argv: list[str]) -> None:
-    launch(
-        Recipe("distill", Task.SINGLE_LABEL, train, STUDENT_DEFAULTS | {"teacher": teacher}, more_flags=[Distillation]),
-        argv,
-    )
+    refuse_unless_checkpoint(teacher)
+    defaults = STUDENT_DEFAULTS | {"teacher": teacher}
+    launch(Recipe("distill", Task.SINGLE_LABEL, train, defaults, more_flags=[Distillation], neural_only=True), argv)
 
 
 def train(run: Run) -> HateTrainer:
-    source, trusted = run.flags["teacher"], run.model.trust_remote_code
-    teacher = load(source, trusted)
+    source = run.flags["teacher"]
+    network, tokenizer, signature = open_for_inference(source, run.model.trust_remote_code)
+    teacher = predictor_for(to_network(network, tokenizer, signature, str(run.training.device)))
     if not isinstance(teacher, Classifier):
         raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
     columns = teacher_columns(teacher, run.corpus)
-    network, tokenizer, _ = open_for_inference(source, trusted)
     if find_encoder(network) is None:
         raise UserError(f"Expected a pretrained encoder as the teacher, but {source} is already a small model.")
     tokenizer = with_cleaning(tokenizer, run.cleaning)
@@ -82,9 +81,8 @@ def teacher_columns(teacher: Classifier, corpus: Corpus) -> list[int]:
 
 def whole_words(tokenizer: PreTrainedTokenizerFast) -> list[str]:
     decoded = tokenizer.backend_tokenizer.decode_batch([[index] for index in range(len(tokenizer))])
-    return list(dict.fromkeys(word for word in map(str.strip, decoded) if word.isalpha() and len(word) > 2))[
-        :MOST_WORDS
-    ]
+    words = dict.fromkeys(word for word in map(str.strip, decoded) if word.isalpha() and len(word) > 2)
+    return list(words)[:MOST_WORDS]
 
 
 def lessons(run: Run, words: list[str]) -> list[str]:

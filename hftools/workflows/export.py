@@ -16,11 +16,11 @@ from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
 from hftools.inference.decisions import decide, to_probabilities
-from hftools.inference.loading import BASELINE_FILE, EXPORT_FILE
+from hftools.inference.loading import EXPORT_FILE, refuse_unless_checkpoint
 from hftools.inference.network import Network
 from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
 from hftools.inference.quantization import quantize
-from hftools.inference.torch_runtime import TorchRuntime, open_for_inference
+from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.fast_encoder import find_encoder
 from hftools.tokenization.windows import pad
 from hftools.workflows.run_folder import write_json
@@ -68,10 +68,9 @@ def export_model(
 ) -> Agreement:
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UserError(f"{output} already exists. Choose a new folder for the export.")
-    if any(Path(source, name).exists() for name in (BASELINE_FILE, EXPORT_FILE)):
-        raise UserError(f"Expected a neural checkpoint, but {source} is a scikit-learn model or already an export.")
+    refuse_unless_checkpoint(source)
     model, tokenizer, signature = open_for_inference(source, trust_remote_code)
-    original = Network(signature, tokenizer.backend_tokenizer, TorchRuntime(model, signature.task, bf16=False))
+    original = to_network(model, tokenizer, signature, device="cpu", fp32=True)
     # The shortest and the longest posts are where a trace that froze a shape goes wrong.
     extremes = ["", " ".join(texts)[:4000]]
     expected = probabilities(original, texts + extremes)

@@ -12,7 +12,8 @@ from huggingface_hub.utils import validate_repo_id
 
 from hftools.console import say
 from hftools.errors import UserError
-from hftools.inference.loading import BASELINE_FILE, EXPORT_FILE
+from hftools.inference.loading import EXPORT_FILE
+from hftools.models.names import BASELINE_FILE
 from hftools.reporting.card import CARD_FILE, point_card_at
 
 WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "model.onnx", BASELINE_FILE]

@@ -51,6 +51,7 @@ class Recipe:
     more_flags: list[type] = field(default_factory=list)
     prepare: Callable[[Corpus], Corpus] = lambda corpus: corpus
     afterwards: Callable[[Run], None] = lambda run: None
+    neural_only: bool = False
 
 
 def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
@@ -103,8 +104,8 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
     for name, spec in specs.items():
         if spec.kind == "pretrained":
             open_config(spec.source, flags.get("trust_remote_code", False))  # A typo should not cost a night.
-        elif spec.kind == "sklearn" and "teacher" in flags:
-            raise UserError(f"A student learns from probabilities, which {name} cannot do. Try cnn.")
+        elif spec.kind == "sklearn" and recipe.neural_only:
+            raise UserError(f"{recipe.name} needs a neural model, but {name} is a scikit-learn one. Try cnn.")
     split_seed = group(DataArguments, flags).split_seed
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, split_seed))
     seeds = range(flags["seed"], flags["seed"] + options.seeds)

@@ -13,34 +13,17 @@ from hftools.workflows import distillation
 from tests.runs import train
 from tests.tiny import sample_rows
 
+TEACHER_FLAGS = "--learning_rate 5e-3 --num_train_epochs 6 --frozen_layers 0"
+STUDENT_FLAGS = "--fragments 1500 --num_train_epochs 4 --eval_strategy no"
+
 
 def test_the_student_learns_the_teachers_scores_and_sees_no_held_out_post(tiny_encoder, tmp_path, monkeypatch):
     teacher, student, everything = tmp_path / "teacher", tmp_path / "student", tmp_path / "all.json"
-    train(
-        "hasoc_task1",
-        teacher,
-        "--model",
-        tiny_encoder,
-        "--learning_rate",
-        5e-3,
-        "--num_train_epochs",
-        6,
-        "--frozen_layers",
-        0,
-    )
+    train("hasoc_task1", teacher, "--model", tiny_encoder, *TEACHER_FLAGS.split())
     everything.write_text(json.dumps([{"text": row["text"]} for row in sample_rows()]))
     taught, lessons = [], distillation.lessons
     monkeypatch.setattr(distillation, "lessons", lambda *arguments: taught.extend(lessons(*arguments)) or taught)
-    flags = [
-        "--fragments",
-        "1500",
-        "--unlabelled_file",
-        str(everything),
-        "--num_train_epochs",
-        "4",
-        "--eval_strategy",
-        "no",
-    ]
+    flags = ["--unlabelled_file", str(everything), *STUDENT_FLAGS.split()]
     main(["distill", str(teacher), "--output_dir", str(student), *flags])
 
     splits = load_corpus(DataArguments(), Task.SINGLE_LABEL).splits
@@ -53,3 +36,14 @@ def test_the_student_learns_the_teachers_scores_and_sees_no_held_out_post(tiny_e
 def test_a_teacher_with_other_labels_is_refused(tiny_encoder, tmp_path):
     with pytest.raises(SystemExit, match="The teacher's labels are HOF, NOT"):
         main(["distill", str(tiny_encoder), "--label_column", "class", "--output_dir", str(tmp_path)])
+
+
+def test_a_scikit_learn_student_is_refused(tiny_encoder, tmp_path):
+    with pytest.raises(SystemExit, match="distill needs a neural model, but tfidf-knn"):
+        main(["distill", str(tiny_encoder), "--model", "tfidf-knn", "--output_dir", str(tmp_path)])
+
+
+def test_an_export_is_refused_as_a_teacher(tmp_path):
+    (tmp_path / "export.json").touch()
+    with pytest.raises(SystemExit, match="Expected a neural checkpoint"):
+        main(["distill", str(tmp_path), "--output_dir", str(tmp_path / "student")])
