@@ -103,6 +103,7 @@ def main() -> None:
     parser.add_argument(
         "--command_seconds", type=float, default=30, help="about how long each whole command scores for"
     )
+    parser.add_argument("--rounds", type=int, default=3, help="each rate is the median of this many")
     parser.add_argument("--plain_onnx", action="store_true", help="add a plain dynamic-int8 export as a peer")
     flags = parser.parse_args()
     quiet_libraries()
@@ -119,7 +120,9 @@ def main() -> None:
         ours = {model: hftools.load(model).predict for model in [flags.model, *flags.others]}
 
         rows = [["", "posts/s", "ratio", "one post, ms", "command: posts", "posts/s", "ratio", "one post, s"]]
-        rates = {name: rate(score, texts) for name, score in (peers | ours).items()}
+        # In turns, so that a slow minute of the machine falls on every contender.
+        rounds = [{name: rate(score, texts) for name, score in (peers | ours).items()} for _ in range(flags.rounds)]
+        rates = {name: median(one[name] for one in rounds) for name in rounds[0]}
         peer = next(iter(rates.values()))
         for name, score in (peers | ours).items():
             row = [name, f"{rates[name]:.0f}", f"{rates[name] / peer:.1f}", f"{latency(score, texts):.1f}", *"----"]

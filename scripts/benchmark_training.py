@@ -49,16 +49,16 @@ def main() -> None:
             started = time.perf_counter()
             subprocess.run([sys.executable, *commands[name], *job, *shared], check=True, stdout=sys.stderr)
             seconds, metrics = time.perf_counter() - started, json.loads((folder / "metrics.json").read_bytes())
-            runs.append(metrics["train"] | {"command": seconds, "score": metrics["test"][score]})
+            scores = {split: metrics[split][score] for split in ("validation", "test")}
+            runs.append(metrics["train"] | scores | {"command": seconds})
 
     rates = {name: mean(run["samples_per_second"] for run in runs) for name, runs in results.items()}
-    rows = [[flags.dataset, "posts/s", "ratio", "command s", "peak MB", f"test {score}", "each seed"]]
+    rows = [[flags.dataset, "posts/s", "ratio", "command s", "peak MB", f"validation {score}", "test", "each seed"]]
+    forms = {"command": ".0f", "peak_memory_mb": ".0f", "validation": ".3f", "test": ".3f"}
     for name, runs in results.items():
-        seconds, memory, quality = (mean(run[key] for run in runs) for key in ("command", "peak_memory_mb", "score"))
-        ratio, each = rates[name] / next(iter(rates.values())), " ".join(f"{run['score']:.3f}" for run in runs)
-        rows.append(
-            [name, f"{rates[name]:.1f}", f"{ratio:.2f}", f"{seconds:.0f}", f"{memory:.0f}", f"{quality:.3f}", each]
-        )
+        means = [format(mean(run[key] for run in runs), form) for key, form in forms.items()]
+        ratio, each = rates[name] / next(iter(rates.values())), " ".join(f"{run['test']:.3f}" for run in runs)
+        rows.append([name, f"{rates[name]:.1f}", f"{ratio:.2f}", *means, each])
     print(text_table(rows))
 
 

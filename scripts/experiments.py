@@ -48,6 +48,8 @@ OLID = Table(
         Experiment("tfidf-knn", "0.75", seeds=1),
         Experiment("tfidf-forest", "0.67"),
         Experiment("tfidf-vote"),
+        *(Experiment(name, seeds=1) for name in ["glove-lstm", "glove-bilstm", "bilstm", "cnn"]),
+        *(Experiment(name, seeds=1) for name in ["bow-lr", "bow-dnn", "tfidf-dnn", "minilm"]),
     ],
 )
 PAPER_ACCURACY = {"glove-bilstm": 0.88, "lstm": 0.85, "bilstm": 0.85, "cnn": 0.88}
@@ -108,7 +110,7 @@ SPANS = Table(
         Experiment("transformer", seeds=1),
         Experiment("bilstm", seeds=1),
         Experiment("bert", seeds=1),
-        Experiment("distilbert", targets={CHAR_F1: 0.68}, seeds=1),
+        Experiment("distilbert", targets={CHAR_F1: 0.68}),
     ],
 )
 VIHOS = Table(

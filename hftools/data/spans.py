@@ -13,11 +13,17 @@ Piece = tuple[int, int]
 # Any of the schemes BIO, BIOES and BILOU, with or without a label.
 TAG = re.compile(r"O|(?P<position>[BIESLU])(?:[-_](?P<label>\S+))?", re.IGNORECASE)
 _WORD = re.compile(r"\S+")
+_SENTENCE = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|[。！？]|$)", re.MULTILINE)
 
 
 def split_words(text: str) -> list[Piece]:
     """The start and end of each word between white space."""
     return [word.span() for word in _WORD.finditer(text)]
+
+
+def split_sentences(text: str) -> list[Piece]:
+    """The start and end of each sentence or line."""
+    return [sentence.span() for sentence in _SENTENCE.finditer(text)]
 
 
 def tag_names(labels: Iterable[str]) -> list[str]:

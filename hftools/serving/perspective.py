@@ -1,19 +1,17 @@
 """Perspective's `comments:analyze` call, answered by our own models."""
 
-import re
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from hftools.data.schema import Task
+from hftools.data.spans import split_sentences
 from hftools.errors import UserError
 from hftools.serving.attributes import map_attributes
 from hftools.serving.models import Models
 from hftools.serving.refusals import ANALYZE_PATH, Refusal, check_post
 from hftools.serving.settings import MAX_BODY_BYTES, MAX_POSTS, Settings
-
-SENTENCE = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|[。！？]|$)", re.MULTILINE)
 
 
 class _Message(BaseModel):
@@ -97,7 +95,7 @@ class Perspective:
             (row,) = await self.models.tagger.predict([text])
             spans = [(span["start"], span["end"]) for span in row["spans"]]
         else:
-            spans = [sentence.span() for sentence in SENTENCE.finditer(text)]
+            spans = split_sentences(text)
         if len(spans) > MAX_POSTS:
             raise Refusal(413, f"spanAnnotations scores up to {MAX_POSTS} spans, found {len(spans)}.")
         return spans

@@ -39,6 +39,10 @@ class HateTrainingArguments(TrainingArguments):
     class_weighting: float = field(
         default=0.5, metadata={"help": "Weigh classes by rarity to this power: 0 is off, 1 fully balances them."}
     )
+    spanless_share: float = field(
+        default=0.25,
+        metadata={"help": "Taggers: add unmarked sentences of training posts until this share has no span. 0 is off."},
+    )
     early_stopping_patience: int = field(
         default=3, metadata={"help": "Stop after this many epochs without a better score. 0 never stops early."}
     )
@@ -61,6 +65,8 @@ class HateTrainingArguments(TrainingArguments):
                 raise UserError(f"--{name} must be at least {least}, but is {value}.")
         if self.num_train_epochs <= 0 and self.max_steps <= 0:
             raise UserError(f"--num_train_epochs must be above 0, but is {self.num_train_epochs}.")
+        if not 0 <= self.spanless_share < 1:
+            raise UserError(f"--spanless_share must be from 0 to under 1, but is {self.spanless_share}.")
         if self.save_only_model:
             raise UserError(
                 "Leave out --save_only_model: resuming needs the optimizer, and checkpoints go when a run ends."

@@ -1,19 +1,22 @@
 """A split as the examples and batches that a training step takes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from datasets import Dataset
 from torch.utils.data import Sampler
 
+from hftools.console import say
 from hftools.data.schema import Task
+from hftools.data.spanless import spanless_posts
 from hftools.data.spans import spans_to_tags
 from hftools.inference.network import Signature
 from hftools.inference.predictors import in_chunks
 from hftools.tokenization.windows import Windower, group_by_length, pad
+from hftools.training.arguments import HateTrainingArguments
 
 IGNORED = -100
 BATCHES_PER_SORT = 64
@@ -25,13 +28,21 @@ class Example(NamedTuple):
     target: np.ndarray
 
 
-def encode(split: Dataset, signature: Signature, windower: Windower) -> tuple[list[Example], int]:
+def posts_to_learn(split: Dataset, task: Task, args: HateTrainingArguments) -> list[tuple[str, Any]]:
+    """Each text with its label or spans."""
+    columns = split.with_format(None)[:]
+    texts, targets = columns["text"], columns[task.column]
+    added = spanless_posts(texts, targets, args.spanless_share, args.seed) if task is Task.TAGGING else []
+    if added:
+        say(f"Few training posts have no span, so the unmarked sentences of {len(added):,} are also learnt alone.")
+    return [*zip(texts, targets, strict=True), *((text, []) for text in added)]
+
+
+def encode(posts: Iterable[tuple[str, Any]], signature: Signature, windower: Windower) -> tuple[list[Example], int]:
     """The examples, and how many posts were cut: a label says nothing of which window earned it, but tags do."""
     examples: list[Example] = []
     cut = 0
     tag_ids = {tag: index for index, tag in enumerate(signature.outputs)}
-    columns = split.with_format(None)[:]
-    posts = zip(columns["text"], columns[signature.task.column], strict=True)
     for chunk in in_chunks(posts, lambda post: len(post[0])):
         texts, targets = zip(*chunk, strict=True)
         windows, offsets = windower.split(texts, with_offsets=signature.task is Task.TAGGING)

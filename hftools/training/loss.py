@@ -34,7 +34,8 @@ def task_loss(task: Task, logits: Tensor, targets: Tensor, weights: Tensor | Non
     )
     if task is Task.TAGGING:
         losses = losses.sum(1) / (targets != IGNORED).sum(1).clamp(min=1)
-        losses = losses + 1 - soft_overlap(logits, targets)
+        # F1 is all or nothing on a post with no span, and would drive every probability to 0 or 1.
+        losses = losses + (1 - soft_overlap(logits, targets)) * (targets > 0).any(1)
     return losses.mean()
 
 

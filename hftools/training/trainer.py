@@ -33,7 +33,7 @@ from hftools.training.arguments import HateTrainingArguments, blame_flags
 from hftools.training.callbacks import OneBar, StopEarly, out_of_patience
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
 from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
-from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, encode, split_batch
+from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, encode, posts_to_learn, split_batch
 from hftools.training.freezing import add_lora, freeze_lower_layers
 from hftools.training.loss import batch_accuracy, class_weights, task_loss
 from hftools.training.schedules import POLICIES, cyclical_schedule
@@ -57,7 +57,7 @@ class HateTrainer(Trainer):
         self.task = next(task for task in Task if task.column in train_dataset.column_names)
         self.signature = Signature.of(self.task, model.config, processing_class)
         widest = replace(self.signature, window=self.signature.limit).windower(processing_class.backend_tokenizer)
-        examples, self.cut_posts = encode(train_dataset, self.signature, widest)
+        examples, self.cut_posts = encode(posts_to_learn(train_dataset, self.task, args), self.signature, widest)
         self.posts = len(train_dataset)
         self.lengths = [len(example.ids) for example in examples]
         if self.task is not Task.TAGGING:

@@ -19,6 +19,8 @@ from hftools.training.loss import batch_accuracy, task_loss
 
 OUTSIDE_SHIFTS = np.linspace(-3, 3, 25)
 SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
+NEGLIGIBLE_LOSS = 0.005
+MOST_CAUTION = 1.0
 
 
 @dataclass
@@ -41,7 +43,7 @@ def validate(network: Network, split: Dataset) -> Validation:
 
 
 def _validate_tagger(posts: list[TokenLogits], gold: list[list[Span]], tags: list[str]) -> Validation:
-    """The threshold is a shift of the `O` logit, at the peak of the smoothed curve of character F1."""
+    """The threshold is a shift of the `O` logit, chosen by character F1."""
     names, outside = np.array(tags), np.array(tags) == OUTSIDE
 
     def score(shift: float) -> float:
@@ -53,10 +55,17 @@ def _validate_tagger(posts: list[TokenLogits], gold: list[list[Span]], tags: lis
     ]
     fit = _fit_of(Task.SINGLE_LABEL, np.concatenate([post.logits for post in posts]), np.array(targets, dtype=int))
     curve = np.array([score(shift) for shift in OUTSIDE_SHIFTS])
-    smoothed = np.convolve(np.pad(curve, len(SMOOTHING) // 2, mode="edge"), SMOOTHING, mode="valid")
-    best = np.lexsort((np.abs(OUTSIDE_SHIFTS), -smoothed.round(9)))[0]
+    best = cautious_peak(curve)
     calibration = Calibration(scale=np.ones(len(tags)), shift=OUTSIDE_SHIFTS[best] * outside)
     return Validation(fit | {"char_f1": float(curve[best])}, calibration)
+
+
+def cautious_peak(curve: np.ndarray) -> int:
+    """The curve is flat at its top, and the side that marks less spares harmless posts."""
+    smoothed = np.convolve(np.pad(curve, len(SMOOTHING) // 2, mode="edge"), SMOOTHING, mode="valid")
+    peak = np.lexsort((np.abs(OUTSIDE_SHIFTS), -smoothed.round(9)))[0]
+    near = OUTSIDE_SHIFTS - OUTSIDE_SHIFTS[peak] <= MOST_CAUTION
+    return int(np.flatnonzero(near & (smoothed >= smoothed[peak] - NEGLIGIBLE_LOSS))[-1])
 
 
 def _fit_of(task: Task, logits: np.ndarray, gold: np.ndarray) -> dict[str, float]:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,9 +10,10 @@ from safetensors.torch import load_file
 
 from hftools.data.schema import Task
 from hftools.inference.network import Signature
-from hftools.training.examples import IGNORED, Example, LengthSampler, encode
-from hftools.training.loss import class_weights
+from hftools.training.examples import IGNORED, Example, LengthSampler, encode, posts_to_learn
+from hftools.training.loss import class_weights, task_loss
 from hftools.training.schedules import cyclical_schedule
+from hftools.training.validation import OUTSIDE_SHIFTS, cautious_peak
 from hftools.workflows.launch import launch
 from tests.runs import train
 from tests.tiny import save_tiny_model, tiny_tokenizer
@@ -36,13 +39,32 @@ def test_batches_waste_little_on_padding_and_differ_by_epoch():
 
 def test_a_long_post_trains_a_tagger_on_every_one_of_its_tags():
     text = "good day " * 40 + "idiot"
-    split = Dataset.from_dict(
-        {"text": [text], "spans": [[{"start": len(text) - 5, "end": len(text), "label": "HATE"}]]}
-    )
+    posts = [(text, [{"start": len(text) - 5, "end": len(text), "label": "HATE"}])]
     signature = Signature(Task.TAGGING, ["O", "B-HATE", "I-HATE"], 1, 16, 16, {}, False)
-    examples, cut = encode(split, signature, signature.windower(tiny_tokenizer("bert").backend_tokenizer))
+    examples, cut = encode(posts, signature, signature.windower(tiny_tokenizer("bert").backend_tokenizer))
     assert [tag for example in examples for tag in example.target if tag != IGNORED] == [0] * 80 + [1]
     assert cut == 0
+
+
+def test_only_a_tagger_learns_unmarked_sentences_alone():
+    text, spans = "What a clown. The bridge opens in May.", [{"start": 7, "end": 12, "label": "HATE"}]
+    split = Dataset.from_dict({"text": [text] * 3, "spans": [spans] * 3, "label": [1] * 3})
+    args = SimpleNamespace(spanless_share=0.25, seed=0)
+    assert posts_to_learn(split, Task.TAGGING, args) == [(text, spans)] * 3 + [("The bridge opens in May.", [])]
+    assert posts_to_learn(split, Task.SINGLE_LABEL, args) == [(text, 1)] * 3
+
+
+def test_a_post_with_no_span_costs_its_cross_entropy_alone():
+    logits, targets = torch.zeros(1, 4, 3), torch.zeros(1, 4, dtype=torch.long)
+    assert task_loss(Task.TAGGING, logits, targets, None).item() == pytest.approx(np.log(3))
+    targets[0, 1] = 1
+    assert task_loss(Task.TAGGING, logits, targets, None).item() > np.log(3) + 0.5
+
+
+@pytest.mark.parametrize(("steepness", "shift"), [(0.5, -1), (0.01, -0.5), (0, 1)])
+def test_a_taggers_threshold_is_as_cautious_as_costs_nothing(steepness, shift):
+    curve = 0.7 - steepness * (OUTSIDE_SHIFTS + 1) ** 2
+    assert OUTSIDE_SHIFTS[cautious_peak(curve)] == shift
 
 
 def test_class_weights_favour_the_rare_and_average_one():

@@ -1,0 +1,28 @@
+"""Posts with nothing to mark, cut from posts that have something.
+
+Span data sets are drawn from abusive posts. A tagger that sees only those learns to mark the rudest word of any post.
+"""
+
+from collections.abc import Sequence
+from random import Random
+
+from hftools.data.schema import Span
+from hftools.data.spans import OUTSIDE, spans_to_tags, split_sentences
+
+FEWEST_CHARACTERS = 12
+
+
+def spanless_posts(texts: Sequence[str], spans: Sequence[list[Span]], share: float, seed: int) -> list[str]:
+    """As many as bring the posts without a span up to `share` of all, or as many as can be made."""
+    marked = [(text, own) for text, own in zip(texts, spans, strict=True) if own]
+    wanted = round(len(marked) / (1 - share)) - len(texts)
+    if wanted <= 0:
+        return []
+    rests = [rest for text, own in marked if len(rest := unmarked_sentences(text, own)) >= FEWEST_CHARACTERS]
+    return Random(seed).sample(rests, min(wanted, len(rests)))
+
+
+def unmarked_sentences(text: str, spans: list[Span]) -> str:
+    sentences = split_sentences(text)
+    tags = spans_to_tags(sentences, spans)
+    return " ".join(text[start:end] for (start, end), tag in zip(sentences, tags, strict=True) if tag == OUTSIDE)
