@@ -82,12 +82,13 @@ class FastForward:
         visible = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         padding = (1 - visible[:, None, None, :].to(dtype)) * -1e4
         for block in self.blocks:
-            context = queries = hidden.to(dtype)
+            context = hidden.to(dtype)
             if self.first_token_only and block is self.blocks[-1]:
                 # A classifier reads only the first token, so the others are needed only as keys and values.
-                hidden, queries = hidden[:, :1], context[:, :1]
-            attended = self.project(block.attention_output, self.attend(block, queries, context, padding))
-            hidden = block.attention_norm(hidden + attended)
+                hidden, mixed = hidden[:, :1], self.attend_from_first(block, context, padding)
+            else:
+                mixed = self.attend(block, context, context, padding)
+            hidden = block.attention_norm(hidden + self.project(block.attention_output, mixed))
             expanded = self.project(block.expand, hidden.to(dtype), gelu=True)
             hidden = block.output_norm(hidden + drop(self.project(block.contract, expanded), block.dropout))
         pooler = getattr(self.encoder, "pooler", None)
@@ -107,6 +108,20 @@ class FastForward:
             with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
                 mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=padding)
         return mixed.transpose(1, 2).flatten(2)
+
+    def attend_from_first(self, block: Block, context: Tensor, padding: Tensor) -> Tensor:
+        """With one query, the keys' weights can go on it, and the values' on the mix, in place of on every token."""
+        key, value = block.key, block.value
+        if not (context.is_cpu and type(key) is nn.Linear and type(value) is nn.Linear):
+            return self.attend(block, context[:, :1], context, padding)
+        by_head = (self.heads, -1, key.in_features)
+        query = self.project(block.query, context[:, 0]).view(context.shape[0], self.heads, -1)
+        probes = (query.transpose(0, 1) @ key.weight.view(by_head)).transpose(0, 1)
+        # The softmax cancels the keys' bias, but several processes need a gradient for every weight.
+        scores = probes @ context.transpose(1, 2) + (query * key.bias.view(self.heads, -1)).sum(-1, keepdim=True)
+        mix = torch.add(padding[:, 0], scores, alpha=self.scale).softmax(-1) @ context
+        mixed = (mix.transpose(0, 1) @ value.weight.view(by_head).transpose(1, 2)).transpose(0, 1)
+        return (mixed.flatten(1) + value.bias).to(context.dtype)[:, None]
 
     @property
     def scale(self) -> float:
