@@ -8,7 +8,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "model", metavar="MODEL", help="the teacher: a run of a pretrained encoder, or a Hub classifier"
     )
     parser.add_argument(
-        "flags", nargs=argparse.REMAINDER, help="a recipe's flags, such as --train_file and --output_dir"
+        "flags",
+        nargs=argparse.REMAINDER,
+        help="--train_file, --unlabelled_file, --output_dir, ...; `MODEL --help` lists them",
     )
 
 

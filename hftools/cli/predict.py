@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--text_column", help="the column that holds the posts, if it cannot be inferred")
     parser.add_argument("--highlight", action="store_true", help="taggers: print each post with its spans marked")
     parser.add_argument("--mask", action="store_true", help="taggers: add masked_text, with * over each span")
-    parser.add_argument("--fp32", action="store_true", help="compute in full precision, which is slower")
+    parser.add_argument("--fp32", action="store_true", help="run a checkpoint in full precision, which is slower")
     parser.add_argument("--trust_remote_code", action="store_true", help="run code that comes with a Hub model")
 
 
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     refuse_overwriting(arguments.output, arguments.file)
     if arguments.highlight and (arguments.output or arguments.format):
-        raise UserError("--highlight prints to the terminal. Leave out --output and --format, or leave it out.")
+        raise UserError("--highlight prints to the terminal. It cannot go with --output or --format.")
     if "ACCELERATE_USE_CPU" in os.environ:
         from hftools.inference.processes import ensure_processes
 

@@ -64,11 +64,9 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
         prefix = f"{source.name}:" if len(sources) > 1 else ""
         for split, labelled in part.items():
             items[split] += _items(labelled, labels, number, prefix)
-            notes += [prefix + note for note in labelled.notes]
+            notes += [prefix + note.removeprefix(prefix) for note in labelled.notes]
         if "test" in source.tables and "test" not in part:
-            notes.append(
-                f"{source.name}: its test file has no labels, so test scores are on a part of the training data."
-            )
+            notes.append(f"{prefix}The test file has no labels, so test scores are on a part of the training data.")
     unlabelled = Path(arguments.test_file) if arguments.test_file and "test" not in parts[0] else None
     own_files = {"validation": arguments.validation_file, "test": arguments.test_file and not unlabelled}
     lacking = {
@@ -95,9 +93,9 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
     return corpus
 
 
-def make_folds(corpus: Corpus, k: int, seed: int) -> Iterator[Corpus]:
+def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Corpus]:
     """Pool all but a test set that was given. Each fold in turn is `test`, and the rest is split afresh."""
-    task = corpus.task
+    task, seed = corpus.task, arguments.split_seed
     pool = [
         item
         for split in (SPLITS[:2] if corpus.test_is_given else SPLITS)
@@ -107,12 +105,18 @@ def make_folds(corpus: Corpus, k: int, seed: int) -> Iterator[Corpus]:
     if not 2 <= k <= distinct:
         raise UserError(f"Expected between 2 and {distinct:,} folds, one for each distinct post at most, but got {k}.")
     for number, (rest, fold) in enumerate(folds(pool, task, k, seed), 1):
-        train, validation = hold_out(rest, task, DataArguments.validation_size, seed)
+        train, validation = hold_out(rest, task, arguments.validation_size, seed)
         items = {"train": train, "validation": validation, "test": fold}
         copies = len(pool) - sum(map(len, items.values()))
-        note = f"Fold {number} of {k}: {len(fold):,} posts. Left out further copies of held-out posts: {copies:,}."
+        notes = _keep_to_size(items, task, arguments)
         splits = _datasets(items, task, corpus.labels)
-        yield replace(corpus, splits=splits, notes=[*corpus.notes, note], unlabelled_test=None)
+        note = f"Fold {number} of {k} splits the posts afresh: {describe_sizes(splits)}."
+        notes.append(note + (f" Left out further copies of held-out posts: {copies:,}." if copies else ""))
+        yield replace(corpus, splits=splits, notes=[*corpus.notes, *notes], unlabelled_test=None)
+
+
+def describe_sizes(splits: DatasetDict) -> str:
+    return ", ".join(f"{len(split):,} {name}" for name, split in splits.items())
 
 
 def without_posts(corpus: Corpus, texts: Iterable[str], source: str) -> Corpus:
@@ -170,10 +174,15 @@ def _complete_splits(
                 f"Held out for {split}: {len(held):,}." + (f" Left out their copies: {copies:,}." if copies else "")
             )
             items["train"], items[split] = rest, items[split] + held
-    if (size := arguments.max_train_samples) and size < len(items["train"]):
-        notes.append(f"Training on a sample of {size:,} of {len(items['train']):,} posts (--max_train_samples).")
-        items["train"] = subsample(items["train"], task, size, arguments.split_seed)
-    return notes
+    return notes + _keep_to_size(items, task, arguments)
+
+
+def _keep_to_size(items: dict[str, list[Item]], task: Task, arguments: DataArguments) -> list[str]:
+    size, available = arguments.max_train_samples, len(items["train"])
+    if not size or size >= available:
+        return []
+    items["train"] = subsample(items["train"], task, size, arguments.split_seed)
+    return [f"Training on a sample of {size:,} of {available:,} posts (--max_train_samples)."]
 
 
 def _items(labelled: Labelled, labels: Sequence[str], source: int = 0, prefix: str = "") -> list[Item]:

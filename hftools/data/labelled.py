@@ -142,7 +142,7 @@ def _mapped(labelled: Labelled, label_map: dict[str, str]) -> Labelled:
             used.append(key)
     changed = sum(any(name in names for name in labelled.names_in(example)) for example in labelled.examples)
     pairs = ", ".join(f"{old} as {new}" for old, new in sorted(names.items()))
-    notes = labelled.notes + counted(labelled.path, changed, f"read {pairs} in posts")
+    notes = labelled.notes + counted(labelled.path, changed, f"read {pairs}; posts changed")
     return replace(labelled.renamed(names), notes=notes, mapped=used)
 
 

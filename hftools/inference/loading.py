@@ -16,7 +16,10 @@ EXPORT_FILE = "export.json"
 
 def refuse_unless_checkpoint(source: str) -> None:
     if any(Path(source, name).exists() for name in (BASELINE_FILE, EXPORT_FILE)):
-        raise UserError(f"Expected a neural checkpoint, but {source} is a scikit-learn model or already an export.")
+        raise UserError(
+            f"Expected a neural checkpoint, but {source} is a scikit-learn model or an export. "
+            "In place of an export, pass the run that it was made from."
+        )
 
 
 def load(
@@ -31,7 +34,9 @@ def load(
 
         return predictor_for(open_export(folder))
     if folder.exists() and not (folder / "config.json").is_file():
-        raise UserError(f"Expected a finished run or an export in {folder}, but it has no config.json.")
+        inside = min(folder.glob("*/config.json"), default=None)
+        advice = f" Pass one of the runs inside it, such as {inside.parent}." if inside else ""
+        raise UserError(f"Expected a finished run or an export in {folder}, but it has no config.json.{advice}")
     if (folder / BASELINE_FILE).is_file():
         from hftools.models.baselines import Baseline
 

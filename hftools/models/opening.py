@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -31,8 +32,11 @@ def explain_failure(source: str) -> Iterator[None]:
                 f"{source} needs its own code to run. If you trust it, pass --trust_remote_code."
             ) from error
         reason = str(error).partition("\n")[0]
+        if Path(source).exists():
+            raise UserError(f"Cannot open {source} as a model with safetensors weights: {reason}") from error
         raise UserError(
-            f"Cannot open {source} as a model folder or Hub id with safetensors weights: {reason}"
+            f"Cannot open {source}: there is no such folder, and as a Hub id it gives: {reason}\n"
+            "An export or a scikit-learn model on the Hub must first be fetched, with `hf download`."
         ) from error
 
 

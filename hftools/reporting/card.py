@@ -12,6 +12,7 @@ from hftools.reporting.pages import render
 
 CARD_FILE = "README.md"
 LOCAL_SOURCE = 'source = "."  # the folder that holds this card'
+DOWNLOAD_IMPORT = "from huggingface_hub import snapshot_download"
 
 
 def write_card(folder: Path, metrics: dict, run: dict) -> None:
@@ -35,6 +36,23 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
         thresholds=_thresholds(task, metrics["labels"], point),
     )
     (Path(folder) / CARD_FILE).write_text(re.sub(r"\n{3,}", "\n\n", card), encoding="utf-8")
+
+
+def write_export_card(folder: Path, original: Path, agreement: str, fp32: bool) -> None:
+    """It takes over the credit and limits in the original's card, but not its scores."""
+    card = _read_card(original)
+    inherited = [found[0] for title in ("Data and training", "Limits") if (found := _section(title).search(card))]
+    values = {"name": original.resolve().name, "agreement": agreement, "fp32": fp32, "inherited": inherited}
+    (folder / CARD_FILE).write_text(render("export_card.md.jinja", source=LOCAL_SOURCE, **values), encoding="utf-8")
+
+
+def _read_card(folder: Path) -> str:
+    path = Path(folder) / CARD_FILE
+    return path.read_text(encoding="utf-8") if path.exists() else ""
+
+
+def _section(title: str) -> re.Pattern[str]:
+    return re.compile(rf"^## {re.escape(title)}\n.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 
 
 def _without_folders(text: str, values: list) -> str:
@@ -71,14 +89,15 @@ def _metadata(model: str, data: str, metrics: dict, run: dict) -> ModelCardData:
 
 def point_card_at(card_text: str, repo_id: str) -> str:
     """Make the usage snippet load the model from the Hub."""
-    return re.sub(r'^source = ".*$', lambda _: f'source = "{repo_id}"', card_text, count=1, flags=re.MULTILINE)
+    # Exports and scikit-learn models open only from a folder.
+    card_text = card_text.replace("python\nimport hftools\n\n", f"python\nimport hftools\n{DOWNLOAD_IMPORT}\n\n", 1)
+    source = f'snapshot_download("{repo_id}")' if DOWNLOAD_IMPORT in card_text else f'"{repo_id}"'
+    return re.sub(r"^source = .*$", lambda _: f"source = {source}", card_text, count=1, flags=re.MULTILINE)
 
 
 def set_card_section(folder: Path, title: str, markdown: str) -> None:
     """Replace the card's section of that title, or add it at the end."""
-    path = Path(folder) / CARD_FILE
-    card = path.read_text(encoding="utf-8") if path.exists() else ""
     section = f"## {title}\n\n{markdown.strip()}\n\n"
-    existing = re.compile(rf"^## {re.escape(title)}\n.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
-    card, replaced = existing.subn(lambda _: section, card, count=1)
-    path.write_text((card if replaced else f"{card.rstrip()}\n\n{section}").strip() + "\n", encoding="utf-8")
+    card, replaced = _section(title).subn(lambda _: section, _read_card(folder), count=1)
+    card = card if replaced else f"{card.rstrip()}\n\n{section}"
+    (Path(folder) / CARD_FILE).write_text(card.strip() + "\n", encoding="utf-8")

@@ -86,7 +86,7 @@ class Perspective:
                 raise Refusal(
                     400,
                     f"This model does not score {name[:60]!r}. It scores: {', '.join(self.attributes) or 'none'}. "
-                    "The server's --attributes flag maps labels to attributes.",
+                    "Start the server with --attributes ATTRIBUTE=label to map one of its labels.",
                 )
         return thresholds
 

@@ -9,7 +9,9 @@ import uvicorn
 from hftools.console import say
 from hftools.errors import UserError
 from hftools.inference.loading import load
+from hftools.inference.predictors import Classifier
 from hftools.serving.app import create_app
+from hftools.serving.attributes import map_attributes
 from hftools.serving.settings import Settings
 
 SHUTDOWN_SECONDS = 120
@@ -18,7 +20,8 @@ SHUTDOWN_SECONDS = 120
 def serve(model: str, tagger: str | None, settings: Settings, trust_remote_code: bool = False) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
     with listen(settings) as listener:
-        app = create_app(load(model, trust_remote_code), load(tagger, trust_remote_code) if tagger else None, settings)
+        predictor = load(model, trust_remote_code)
+        app = create_app(predictor, load(tagger, trust_remote_code) if tagger else None, settings)
         # No access log and no WebSocket log: both print the query string, where Perspective's clients put the key.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=SHUTDOWN_SECONDS
@@ -27,6 +30,8 @@ def serve(model: str, tagger: str | None, settings: Settings, trust_remote_code:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         host = f"[{settings.host}]" if listener.family == socket.AF_INET6 else settings.host
         say(f"Serving {model} at http://{host}:{listener.getsockname()[1]}")
+        if isinstance(predictor, Classifier) and not map_attributes(predictor.labels, settings.attributes):
+            say(f"Perspective's clients need --attributes TOXICITY=LABEL, with one of {', '.join(predictor.labels)}.")
         uvicorn.Server(config).run([listener])
 
 

@@ -22,6 +22,7 @@ from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_expo
 from hftools.inference.quantization import quantize
 from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.fast_encoder import find_encoder
+from hftools.reporting.card import write_export_card
 from hftools.tokenization.windows import pad
 from hftools.workflows.run_folder import write_json
 
@@ -41,7 +42,7 @@ class Agreement:
 
     def __str__(self) -> str:
         return (
-            f"It gives the original's answer for {self.same:.1%} of {self.posts:,} posts, "
+            f"It gives the original's answer for {self.same:.1%} of {self.posts:,} texts, "
             f"and probabilities move by {self.mean_move:.3f} on average."
         )
 
@@ -89,6 +90,7 @@ def export_model(
         write_json(folder / EXPORT_FILE, described)
         agreement = check(open_export(folder), texts + extremes, expected)
         write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
+        write_export_card(folder, Path(source), str(agreement), fp32)
         folder.replace(output)
     return agreement
 

@@ -69,7 +69,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         write_json(folder / METRICS_FILE, metrics)
         run.folder.publish(record)
     score = headline(corpus.task)
-    say(f"Validation {score} {metrics['validation'][score]:.3f}. On the test posts:")
+    say(f"The saved model's validation {score} is {metrics['validation'][score]:.3f}. On the test posts:")
     say(summarize(metrics["test"], point))
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")

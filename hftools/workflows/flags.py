@@ -1,7 +1,7 @@
 """A training command's flags, from the command line and YAML files."""
 
 import json
-from argparse import SUPPRESS
+from argparse import SUPPRESS, RawDescriptionHelpFormatter
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -49,12 +49,18 @@ class Parser(HfArgumentParser):
 def parse_flags(argv: list[str], description: str | None, choices: Flags, more: list[type]) -> Flags:
     """The flags that were given, and no others. Those on the command line win over a YAML file's."""
     parser = Parser(
-        [*more, *GROUPS], description=description, usage="%(prog)s [FLAGS.yaml] [--FLAG VALUE ...]", allow_abbrev=False
+        [*more, *GROUPS],
+        description=description,
+        usage="%(prog)s [FLAGS.yaml] [--FLAG VALUE ...]",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     parser.add_argument("--config", action="append", help="A YAML file of flags. It may also be the first argument.")
     for action in parser._actions:
         # Defaults depend on the model, the data and the machine, so they are filled in later.
         action.default = SUPPRESS
+        if action.option_strings[0].startswith("--no_"):
+            action.help = f"Turn off --{action.dest}."
     parser.epilog = "This recipe's defaults: " + " ".join(f"--{name} {value}" for name, value in choices.items())
     if argv and argv[0].endswith((".yaml", ".yml")):
         argv = ["--config", *argv]

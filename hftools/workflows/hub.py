@@ -81,6 +81,8 @@ def push(folder: str | Path, repo: str, *, private: bool = True, token: str | No
         api.create_commit(repo, [*operations, *map(CommitOperationDelete, stale)], commit_message="Upload with hftools")
         visibility = "private" if api.model_info(repo).private else "public"
     say(f"Uploaded to {repo}, which is {visibility}: {', '.join(names)}.")
+    if visibility == "private" and not private:
+        say("An existing repository stays private. Publish it from its settings on the Hub.")
     if stale:
         say(f"Removed the earlier model's {', '.join(stale)}.")
     return str(url)

@@ -15,7 +15,7 @@ from transformers import set_seed
 from hftools.console import is_main_process, quiet_libraries, say
 from hftools.data.arguments import DataArguments
 from hftools.data.augmentation import Augmentation, augment
-from hftools.data.corpus import Corpus, load_corpus, make_folds
+from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds
 from hftools.data.schema import Task
 from hftools.errors import UserError, exit_on_user_error
 from hftools.evaluation.operating_points import parse_operating_point
@@ -33,7 +33,7 @@ from hftools.workflows.finishing import finish
 from hftools.workflows.flags import Flags, RunArguments, group, parse_flags
 from hftools.workflows.hub import check_credentials, push
 from hftools.workflows.run import Run
-from hftools.workflows.run_folder import RunFolder
+from hftools.workflows.run_folder import METRICS_FILE, RunFolder
 
 SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
 
@@ -89,8 +89,10 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     if not (data.train_file or data.dataset):
         say(SAMPLE_NOTICE)
         data.label_column = data.label_column or recipe.sample_column
+    if flags.get("folds"):
+        data.max_train_samples = None  # Each fold draws its own sample.
     corpus = recipe.prepare(load_corpus(data, recipe.task))
-    sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.splits.items())
+    sizes = describe_sizes(corpus.splits)
     say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
     if flags.get("operating_point"):
         parse_operating_point(flags["operating_point"]).chosen_labels(corpus.labels, corpus.task)
@@ -106,12 +108,14 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
             open_config(spec.source, flags.get("trust_remote_code", False))  # A typo should not cost a night.
         elif spec.kind == "sklearn" and recipe.neural_only:
             raise UserError(f"{recipe.name} needs a neural model, but {name} is a scikit-learn one. Try cnn.")
-    split_seed = group(DataArguments, flags).split_seed
-    folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, split_seed))
+    folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, group(DataArguments, flags)))
     seeds = range(flags["seed"], flags["seed"] + options.seeds)
+    output, several = Path(flags["output_dir"]).expanduser(), len(specs) * len(seeds) * len(folds) > 1
+    if several and (output / METRICS_FILE).exists():
+        raise UserError(f"{output} is a finished run, and would hide runs inside it. Choose another --output_dir.")
     for (name, spec), seed, (number, fold) in product(specs.items(), seeds, enumerate(folds, 1)):
-        path = Path(flags["output_dir"]).expanduser()
-        if len(specs) * len(seeds) * len(folds) > 1:
+        path = output
+        if several:
             path /= f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
         suited = spec.training | (recipe.for_default_model if name == recipe.defaults["model"] else {})
         suited.pop("num_train_epochs", None)  # It also depends on the size of the data.
@@ -125,7 +129,7 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
         training = group(
             HateTrainingArguments, chosen | {"output_dir": str(folder.work), "push_to_hub": False, "hub_token": None}
         )
-        for note in augmented.notes[len(fold.notes) :]:
+        for note in augmented.notes[len(corpus.notes) :]:
             say(note)
         model, cleaning = group(ModelArguments, chosen), group(Cleaning, chosen)
         yield Run(recipe.name, chosen, folder, augmented, spec, model, cleaning, training, options)

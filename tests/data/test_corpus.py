@@ -66,7 +66,7 @@ def test_duplicates_straddle_neither_splits_nor_folds(tmp_path):
     copies = [(f"{number}b", f"RT @ann: {text.upper()}!", label) for number, text, label in rows]
     corpus = load(write_csv(tmp_path / "a.csv", [HEADER, *rows, *copies]))
     assert "Held out for test: 12. Left out their copies: 12." in corpus.notes
-    folds = list(make_folds(corpus, 3, seed=0))
+    folds = list(make_folds(corpus, 3, DataArguments()))
     for part in (corpus, *folds):
         train, validation, test = map(keys, part.splits.values())
         assert len({*train, *validation, *test}) == len(set(train)) + len(validation) + len(test)
@@ -171,7 +171,10 @@ def test_evaluation_reads_hatecheck_with_the_models_labels(tmp_path):
     rows = [("functionality", "test_case", "label_gold"), *labelled_rows(4, ("non-hateful", "hateful"))]
     path = write_csv(tmp_path / "a.csv", rows)
     split, notes = load_labelled(path, Task.SINGLE_LABEL, ["HOF", "NOT"])
-    assert (split["label"], notes) == ([1, 0, 1, 0], ["a.csv: read hateful as HOF, non-hateful as NOT in posts: 4."])
+    assert (split["label"], notes) == (
+        [1, 0, 1, 0],
+        ["a.csv: read hateful as HOF, non-hateful as NOT; posts changed: 4."],
+    )
     with pytest.raises(UserError, match=r"row 2: .*--label_map"):
         load_labelled(path, Task.SINGLE_LABEL, ["a", "b", "c"])
     assert load_labelled(path, Task.SINGLE_LABEL, "abc", label_map="hateful=c,non-hateful=a")[0]["label"][:2] == [0, 2]

@@ -9,6 +9,7 @@ import hftools
 from hftools.cli import main
 from hftools.data.schema import Task
 from hftools.inference import quantization
+from hftools.reporting.card import point_card_at
 from hftools.workflows.export import check, export_model, posts_to_check
 from tests.runs import train
 from tests.tiny import FAMILIES, save_tiny_model
@@ -35,6 +36,19 @@ def test_encoders_export_to_int8(tmp_path, family, task):
 def test_custom_models_export_to_int8(tmp_path, model):
     train("hate_spans" if model == "atlantis" else "hasoc_task1", tmp_path / "run", "--model", model, "--max_steps", 3)
     assert export_model(str(tmp_path / "run"), tmp_path / "export", TEXTS).mean_move < 0.03
+
+
+def test_an_exports_card_keeps_the_limits_but_not_the_scores_and_its_snippet_runs(tmp_path, monkeypatch, capsys):
+    train("hasoc_task1", tmp_path / "run", "--model", "bow-lr", "--max_steps", 3)
+    export_model(str(tmp_path / "run"), tmp_path / "export", TEXTS)
+    card = (tmp_path / "export/README.md").read_text()
+    assert "## Limits" in card and "model-labelled" in card
+    assert "## Results" not in card and str(tmp_path) not in card
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", {"ada/new": tmp_path / "export"}.get)
+    uploaded = point_card_at(point_card_at(card, "ada/old"), "ada/new")
+    exec(uploaded.split("```python")[1].split("```")[0])
+    assert capsys.readouterr().out.count("'prediction'") == 2
 
 
 def test_an_export_needs_no_torch_and_ignores_a_posts_company(tiny_encoder, tmp_path):

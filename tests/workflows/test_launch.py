@@ -53,6 +53,21 @@ def test_one_command_compares_models_over_folds_and_picks_up_where_it_was(tmp_pa
     assert capsys.readouterr().err.count("already finished") == 4
 
 
+def test_each_fold_keeps_to_the_sizes_asked_for(tmp_path):
+    train("hasoc_task1", tmp_path, "--model=tfidf-knn", "--folds=2", "--max_train_samples=40", "--validation_size=0.5")
+    runs = [metrics_of(folder) for folder in tmp_path.glob("*-fold?")]
+    assert [run["train"]["examples"] for run in runs] == [40, 40]
+    assert sum(run["test"]["examples"] for run in runs) > 300
+    assert all(run["validation"]["examples"] == pytest.approx(run["test"]["examples"] / 2, abs=3) for run in runs)
+
+
+def test_several_runs_are_not_hidden_inside_a_finished_one(tmp_path):
+    train("hasoc_task1", tmp_path, "--model", "tfidf-knn")
+    with pytest.raises(SystemExit, match="is a finished run"):
+        train("hasoc_task1", tmp_path, "--model", "tfidf-knn", "--seeds", 2)
+    assert not list(tmp_path.glob("*-seed*"))
+
+
 @pytest.mark.parametrize("model", ["tfidf-lr", "tfidf-forest"])
 def test_an_operating_point_is_saved_and_applied(model, tmp_path):
     point = train("hasoc_task1", tmp_path, "--model", model, "--operating_point", "recall 100%")["operating_point"]
