@@ -1,7 +1,10 @@
 """Open a run, an export or a Hub model, importing only the libraries that it needs."""
 
+import gc
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +23,18 @@ def refuse_unless_checkpoint(source: str) -> None:
             f"Expected a neural checkpoint, but {source} is a scikit-learn model or an export. "
             "In place of an export, pass the run that it was made from."
         )
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Importing torch and transformers makes a million lasting objects, which the collector would walk many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def load(
@@ -43,7 +58,8 @@ def load(
         baseline = Baseline.load(folder)
         thresholds = json.loads((folder / "config.json").read_bytes()).get("decision_thresholds", {})
         return Classifier(baseline.task, baseline.labels, baseline.probabilities, thresholds)
-    from hftools.inference.torch_runtime import open_for_inference, to_network
+    with collector_paused():
+        from hftools.inference.torch_runtime import open_for_inference, to_network
 
-    opened = open_for_inference(str(folder if folder.exists() else model), trust_remote_code)
+        opened = open_for_inference(str(folder if folder.exists() else model), trust_remote_code)
     return predictor_for(to_network(*opened, device, fp32))

@@ -1,5 +1,6 @@
 """What a recipe's command does: read the flags and the data, then train each model, seed and fold that they ask for."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -57,6 +58,8 @@ class Recipe:
 def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
     quiet_libraries()
     tune_memory()
+    # Trainer collects garbage as it starts, and walking the libraries' objects takes longer than a small model's epoch.
+    gc.freeze()
     with exit_on_user_error():
         description = recipe.train.__globals__["__doc__"]
         given = parse_flags(sys.argv[1:] if argv is None else argv, description, recipe.defaults, recipe.more_flags)
