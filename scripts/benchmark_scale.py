@@ -75,6 +75,10 @@ def main() -> None:
             rows.append(measure("evaluate", size, *hftools, "evaluate", run, files[size]))
         for size in SIZES[1:]:
             rows.append(measure("audit", size, *hftools, "audit", run, "--no_suite", "--file", files[size]))
+        for size in SIZES[1:]:
+            train("train, two folds", size, files[size], "--folds", "2")
+            folds, doubts = folder / f"train, two folds{size}", folder / f"doubts{size}.csv"
+            rows.append(measure("review", size, *hftools, "review", folds, files[size], "--output", doubts))
         rows.append(measure("compare", 5000, *hftools, "compare", run, folder / "train, augmented25000"))
     print(text_table(rows))
 
