@@ -66,7 +66,7 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
             items[split] += _items(labelled, labels, number, prefix)
             notes += [prefix + note.removeprefix(prefix) for note in labelled.notes]
         if "test" in source.tables and "test" not in part:
-            notes.append(f"{prefix}The test file has no labels, so test scores are on a part of the training data.")
+            notes.append(f"The test file has no labels, so test scores are on a part of {source.name}.")
     unlabelled = Path(arguments.test_file) if arguments.test_file and "test" not in parts[0] else None
     own_files = {"validation": arguments.validation_file, "test": arguments.test_file and not unlabelled}
     lacking = {

@@ -36,7 +36,7 @@ def explain_failure(source: str) -> Iterator[None]:
             raise UserError(f"Cannot open {source} as a model with safetensors weights: {reason}") from error
         raise UserError(
             f"Cannot open {source}: there is no such folder, and as a Hub id it gives: {reason}\n"
-            "An export or a scikit-learn model on the Hub must first be fetched, with `hf download`."
+            "Check the spelling. Exports and scikit-learn models open only from a folder, which `hf download` makes."
         ) from error
 
 

@@ -38,21 +38,22 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
     (Path(folder) / CARD_FILE).write_text(re.sub(r"\n{3,}", "\n\n", card), encoding="utf-8")
 
 
-def write_export_card(folder: Path, original: Path, agreement: str, fp32: bool) -> None:
-    """It takes over the credit and limits in the original's card, but not its scores."""
-    card = _read_card(original)
-    inherited = [found[0] for title in ("Data and training", "Limits") if (found := _section(title).search(card))]
-    values = {"name": original.resolve().name, "agreement": agreement, "fp32": fp32, "inherited": inherited}
-    (folder / CARD_FILE).write_text(render("export_card.md.jinja", source=LOCAL_SOURCE, **values), encoding="utf-8")
+def write_export_card(folder: Path, original: str, agreement: str, fp32: bool) -> None:
+    """It takes over the warnings, credit and limits in the original's card, but not its scores."""
+    theirs = Path(original, CARD_FILE)
+    card = theirs.read_text(encoding="utf-8", errors="replace") if theirs.exists() else ""
+    headings = {"opening": "# [^\n]*", "training": "## Data and training", "limits": "## Limits"}
+    parts = {
+        name: found[0].strip() if (found := _section(title).search(card)) else "" for name, title in headings.items()
+    }
+    hub_id = None if Path(original).exists() else original
+    card = render("export_card.md.jinja", source=LOCAL_SOURCE, hub_id=hub_id, agreement=agreement, fp32=fp32, **parts)
+    (folder / CARD_FILE).write_text(card.rstrip() + "\n", encoding="utf-8")
 
 
-def _read_card(folder: Path) -> str:
-    path = Path(folder) / CARD_FILE
-    return path.read_text(encoding="utf-8") if path.exists() else ""
-
-
-def _section(title: str) -> re.Pattern[str]:
-    return re.compile(rf"^## {re.escape(title)}\n.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
+def _section(heading: str) -> re.Pattern[str]:
+    """From a line that matches `heading` to the next section."""
+    return re.compile(rf"^{heading}\n.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 
 
 def _without_folders(text: str, values: list) -> str:
@@ -97,7 +98,8 @@ def point_card_at(card_text: str, repo_id: str) -> str:
 
 def set_card_section(folder: Path, title: str, markdown: str) -> None:
     """Replace the card's section of that title, or add it at the end."""
+    path = Path(folder) / CARD_FILE
+    card = path.read_text(encoding="utf-8") if path.exists() else ""
     section = f"## {title}\n\n{markdown.strip()}\n\n"
-    card, replaced = _section(title).subn(lambda _: section, _read_card(folder), count=1)
-    card = card if replaced else f"{card.rstrip()}\n\n{section}"
-    (Path(folder) / CARD_FILE).write_text(card.strip() + "\n", encoding="utf-8")
+    card, replaced = _section(f"## {re.escape(title)}").subn(lambda _: section, card, count=1)
+    path.write_text((card if replaced else f"{card.rstrip()}\n\n{section}").strip() + "\n", encoding="utf-8")

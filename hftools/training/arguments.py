@@ -131,6 +131,9 @@ def with_defaults(flags: dict[str, Any], spec: ModelSpec, corpus: Corpus) -> dic
         "report_to": "none",
         "disable_tqdm": False,
     }
+    if corpus.task is Task.TAGGING:
+        # Recorded with the run, so that one begun with another share is not resumed.
+        defaults["spanless_share"] = HateTrainingArguments.spanless_share
     if spec.kind == "pretrained":
         depth = getattr(open_config(spec.source, flags.get("trust_remote_code", False)), "num_hidden_layers", 12)
         rate = LORA_LEARNING_RATE if flags.get("lora") else LEARNING_RATES[corpus.task]

@@ -90,7 +90,7 @@ def export_model(
         write_json(folder / EXPORT_FILE, described)
         agreement = check(open_export(folder), texts + extremes, expected)
         write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
-        write_export_card(folder, Path(source), str(agreement), fp32)
+        write_export_card(folder, source, str(agreement), fp32)
         folder.replace(output)
     return agreement
 

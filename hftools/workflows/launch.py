@@ -58,8 +58,9 @@ class Recipe:
 def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
     quiet_libraries()
     tune_memory()
-    # Trainer collects garbage as it starts, and walking the libraries' objects takes longer than a small model's epoch.
-    gc.freeze()
+    if not gc.get_freeze_count():
+        # Trainer collects garbage as it starts. Walking the libraries' objects takes longer than a small model's epoch.
+        gc.freeze()
     with exit_on_user_error():
         description = recipe.train.__globals__["__doc__"]
         given = parse_flags(sys.argv[1:] if argv is None else argv, description, recipe.defaults, recipe.more_flags)

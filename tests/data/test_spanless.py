@@ -18,7 +18,7 @@ def test_a_sentence_goes_whole_when_a_span_touches_it():
 
 @settings(derandomize=True)
 @given(st.lists(st.sampled_from(["clown", "clown.", "nice", "day.", "so!", "\n", "好。"])).map(" ".join))
-def test_no_marked_word_is_taught_as_harmless(text):
+def test_no_marked_text_is_kept(text):
     assert "clown" not in unmarked_sentences(text, spans_on(text, "clown"))
 
 

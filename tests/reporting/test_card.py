@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from hftools.data.schema import Task
-from hftools.reporting.card import point_card_at, set_card_section, write_card
+from hftools.reporting.card import point_card_at, set_card_section, write_card, write_export_card
 from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
 from tests.made_up_runs import LABELS, RUN, made_up_metrics, made_up_scored
@@ -112,3 +112,18 @@ def test_a_section_is_added_once_and_then_replaced(tmp_path):
         set_card_section(tmp_path, title, markdown)
     expected = original + "\n## Audit\n\nnew \\1\n\n## Notes\n\nkept\n"
     assert (tmp_path / "README.md").read_text(encoding="utf-8") == expected
+
+
+def test_an_export_of_a_hub_model_credits_it(tmp_path):
+    write_export_card(tmp_path, "ada/detector", "It agrees.", fp32=False)
+    card = ModelCard.load(tmp_path / "README.md")
+    assert card.data.base_model == "ada/detector"
+    assert "(https://huggingface.co/ada/detector)" in card.text
+
+
+def test_an_export_takes_any_card_that_its_original_has(tmp_path):
+    (tmp_path / "original").mkdir()
+    (tmp_path / "original/README.md").write_bytes("# Détecteur\n\nBy Ada.\n\n## Scores\n\n0.9\n".encode("cp1252"))
+    write_export_card(tmp_path, str(tmp_path / "original"), "It agrees.", fp32=False)
+    card = (tmp_path / "README.md").read_text(encoding="utf-8")
+    assert "By Ada." in card and "0.9" not in card

@@ -39,11 +39,11 @@ def test_custom_models_export_to_int8(tmp_path, model):
 
 
 def test_an_exports_card_keeps_the_limits_but_not_the_scores_and_its_snippet_runs(tmp_path, monkeypatch, capsys):
-    train("hasoc_task1", tmp_path / "run", "--model", "bow-lr", "--max_steps", 3)
-    export_model(str(tmp_path / "run"), tmp_path / "export", TEXTS)
+    train("hasoc_task1", tmp_path / "client-x", "--model", "bow-lr", "--max_steps", 3)
+    export_model(str(tmp_path / "client-x"), tmp_path / "export", TEXTS)
     card = (tmp_path / "export/README.md").read_text()
-    assert "## Limits" in card and "model-labelled" in card
-    assert "## Results" not in card and str(tmp_path) not in card
+    assert "## Limits" in card and "model-labelled" in card and "not fit for use" in card
+    assert "## Results" not in card and "client-x" not in card
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", {"ada/new": tmp_path / "export"}.get)
     uploaded = point_card_at(point_card_at(card, "ada/old"), "ada/new")

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from huggingface_hub import constants
@@ -53,6 +56,16 @@ def test_a_model_made_of_posts_is_not_uploaded(hub, tmp_path):
     with pytest.raises(UserError, match="made of its training posts"):
         push(tmp_path / "vote", "ada/model")
     assert not hub.repos
+
+
+def test_a_scikit_learn_models_uploaded_snippet_runs(hub, tmp_path):
+    main(["train", "hasoc_task1", "--model", "tfidf-forest", "--output_dir", str(tmp_path / "forest")])
+    push(tmp_path / "forest", "ada/model")
+    snippet = hub.repos["ada/model"].files["README.md"].decode().split("```python")[1].split("```")[0]
+    # In a process of its own, because the address of downloads is read on import.
+    to_fake = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "0"}
+    printed = subprocess.check_output([sys.executable, "-c", snippet], env=os.environ | to_fake, text=True)
+    assert printed.count("'prediction'") == 2
 
 
 def test_local_paths_stay_home_and_the_card_loads_from_the_hub(hub, run):
