@@ -63,8 +63,9 @@ def test_a_scikit_learn_models_uploaded_snippet_runs(hub, tmp_path):
     push(tmp_path / "forest", "ada/model")
     snippet = hub.repos["ada/model"].files["README.md"].decode().split("```python")[1].split("```")[0]
     # In a process of its own, because the address of downloads is read on import.
-    to_fake = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "0"}
-    printed = subprocess.check_output([sys.executable, "-c", snippet], env=os.environ | to_fake, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", snippet], env=os.environ | hub.environment(tmp_path), text=True
+    )
     assert printed.count("'prediction'") == 2
 
 
