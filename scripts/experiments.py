@@ -102,7 +102,8 @@ SPANS = Table(
     "The paper's comparison, on SemEval-2021 Task 5. Its own data needs registration and its F1 is not defined, so we "
     "claim no comparison with its scores. A word list scores 0.644, and the task's winning ensemble 0.708. Our goal of "
     "0.70 for the best single model is **missed**. The threshold is fitted on the task's trial file, where 6% of posts "
-    "have no span, against 20% in the test file, so the models mark too much there. Seconds are on one core.",
+    "have no span, against 20% in the test file, so the models mark too much there. Seconds are on one core of a busy "
+    "machine.",
     "hate_spans --dataset toxic_spans",
     SPAN_COLUMNS,
     [

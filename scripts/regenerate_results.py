@@ -20,7 +20,7 @@ INTRODUCTION = """# Results
 `python scripts/regenerate_results.py` trains these runs and writes this page. Each row is
 `hftools train COMMAND --model ROW` with default settings, on a CPU. Scores are on test data unless the column says
 otherwise. With ± they are the mean and standard deviation of three seeds; without it, one seed. Settings were chosen on
-validation data. GloVe is a 45,166-word subset of `glove.6B.100d`.
+validation data, and the goals are this project's own. GloVe is a 45,166-word subset of `glove.6B.100d`.
 
 Test sets this small are noisy: a 95% interval is about ±0.03 macro F1 on OLID, and ±0.02 on Davidson and Toxic Spans.
 [Moderation](moderation.md) has the audits, and [Speed](speed.md) the timings and the distilled models.
