@@ -1,6 +1,7 @@
 """What the Trainer costs a small model: one epoch of Davidson, against a bare loop over the same batches."""
 
 import argparse
+import gc
 import tempfile
 import time
 from importlib import import_module
@@ -38,6 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="glove-lstm,bilstm,cnn,sparse-attention,fasttext,tfidf-lr,tfidf-dnn")
     quiet_libraries()
+    gc.freeze()  # As a recipe does.
     corpus = load_corpus(DataArguments(dataset="davidson"), RECIPE.task)
     rows = [["Model", "Trainer s", "Bare loop s", "Ratio"]]
     with tempfile.TemporaryDirectory() as scratch:
