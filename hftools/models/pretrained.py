@@ -11,7 +11,8 @@ from hftools.errors import UserError
 from hftools.models.base import CustomModel
 from hftools.models.opening import open_checkpoint
 from hftools.tokenization.emoji import add_emoji
-from hftools.tokenization.normalizer import Cleaning, with_cleaning
+from hftools.tokenization.normalizer import Cleaning
+from hftools.tokenization.subwords import with_cleaning
 
 # Attention's memory grows with the square of the length, so longer posts go in windows whatever the encoder allows.
 LONGEST_INPUT = 512

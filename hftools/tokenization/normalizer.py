@@ -4,21 +4,16 @@
 first character and rewrite only what follows, and the word's offsets still cover all of the original.
 """
 
-import json
 from dataclasses import dataclass, field
 from html import unescape
 from string import ascii_letters
-from typing import TYPE_CHECKING
 
-from tokenizers import Regex, Tokenizer
+from tokenizers import Regex
 from tokenizers.normalizers import NFKC, Normalizer, Replace, Sequence
 
 from hftools.data.wordlists import LEETSPEAK, LOOKALIKES, STOP_WORDS
 from hftools.errors import UserError
 from hftools.tokenization.emoji import COMMON_EMOJI
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerFast
 
 MAX_MIN_WORD_LENGTH = 20
 # A normalizer cannot compute a character from its number, so each decoded entity costs a pass over the post.
@@ -76,34 +71,6 @@ def build_normalizer(cleaning: Cleaning) -> Normalizer:
         letter = r"[\w'’\u200c\u200d]"
         steps.append(_replace(rf"(?<!{letter}){letter}{{1,{cleaning.min_word_length - 1}}}(?!{letter}) ?"))
     return Sequence(steps)
-
-
-def with_cleaning(tokenizer: "PreTrainedTokenizerFast", cleaning: Cleaning) -> "PreTrainedTokenizerFast":
-    """A copy of `tokenizer` that cleans first. It is of the plain class: others rebuild their normalizer on loading."""
-    from transformers import PreTrainedTokenizerFast
-
-    normalizer = build_normalizer(cleaning)
-    saved = json.loads(tokenizer.backend_tokenizer.to_str())
-    steps = [json.loads(normalizer.__getstate__()), *_own_steps(saved["normalizer"])]
-    saved["normalizer"] = {"type": "Sequence", "normalizers": steps}
-    for token in saved["added_tokens"]:
-        # Otherwise "<s>" without its symbols would match every "s" in a post.
-        token["normalized"] &= normalizer.normalize_str(token["content"]) == token["content"]
-    return PreTrainedTokenizerFast(
-        tokenizer_object=Tokenizer.from_str(json.dumps(saved)),
-        model_max_length=tokenizer.model_max_length,
-        model_input_names=tokenizer.model_input_names,
-        padding_side=tokenizer.padding_side,
-        **tokenizer.special_tokens_map,
-    )
-
-
-def _own_steps(saved: dict | None) -> list[dict]:
-    """The encoder's own normalizers, without the nested sequence that an earlier `with_cleaning` put first."""
-    if saved is None:
-        return []
-    steps = saved.get("normalizers", [saved])
-    return steps[1:] if steps and steps[0]["type"] == "Sequence" else steps
 
 
 def _replace(pattern: str, replacement: str = "") -> Normalizer:

@@ -21,7 +21,7 @@ from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.building import build_model
 from hftools.models.fast_encoder import find_encoder
 from hftools.models.student import build_student
-from hftools.tokenization.normalizer import with_cleaning
+from hftools.tokenization.subwords import with_cleaning
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.flags import group
 from hftools.workflows.launch import Recipe, launch

@@ -2,7 +2,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from hftools.tokenization.emoji import add_emoji
-from hftools.tokenization.normalizer import Cleaning, with_cleaning
+from hftools.tokenization.normalizer import Cleaning
+from hftools.tokenization.subwords import with_cleaning
 from tests.tiny import save_tiny_model
 
 

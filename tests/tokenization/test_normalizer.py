@@ -10,7 +10,8 @@ from transformers import AutoTokenizer
 from hftools.data.disguises import DISGUISES
 from hftools.data.schema import MAX_POST_CHARACTERS
 from hftools.errors import UserError
-from hftools.tokenization.normalizer import MARK, Cleaning, build_normalizer, with_cleaning
+from hftools.tokenization.normalizer import MARK, Cleaning, build_normalizer
+from hftools.tokenization.subwords import with_cleaning
 from tests.tiny import FAMILIES, sample_rows, save_tiny_model, tiny_tokenizer
 
 clean = build_normalizer(Cleaning()).normalize_str
