@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from hftools.cli.outputs import refuse_overwriting
 from hftools.console import say
 
 
@@ -14,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from hftools.workflows.comparison import compare
 
+    refuse_overwriting(arguments.output)
     print(compare(arguments.runs, arguments.output))
     if arguments.output:
         say(f"Wrote {arguments.output}.")

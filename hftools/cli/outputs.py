@@ -3,8 +3,13 @@
 from pathlib import Path
 
 from hftools.errors import UserError
+from hftools.workflows.ownership import model_made_of
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
-    if output and output.resolve() in [path.resolve() for path in inputs if path]:
+    if not output:
+        return
+    if output.is_file() and any(path and path.exists() and output.samefile(path) for path in inputs):
         raise UserError(f"--output would replace the input, {output}. Choose another name.")
+    if folder := model_made_of(output):
+        raise UserError(f"--output {output} names a part of the model or run in {folder}. Choose another name.")

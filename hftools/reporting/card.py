@@ -1,11 +1,13 @@
 """A run's model card. It may be published, so it holds no post and no local path."""
 
+import json
 import os
 import re
 from pathlib import Path
 
 from huggingface_hub import EvalResult, ModelCardData
 
+from hftools.data.atomic import atomic_file
 from hftools.data.schema import Task
 from hftools.reporting import summary
 from hftools.reporting.pages import render
@@ -13,11 +15,16 @@ from hftools.reporting.pages import render
 CARD_FILE = "README.md"
 LOCAL_SOURCE = 'source = "."  # the folder that holds this card'
 DOWNLOAD_IMPORT = "from huggingface_hub import snapshot_download"
+AUDIT_END = "<!-- end of audit -->"
+# Older cards have no end mark, so the section is known by its lines: findings under a bold title, and tables.
+OUR_AUDIT = re.compile(
+    rf"^## Audit\s+Measured by `hftools audit`.*\n(\r?\n|\*\*[^*]+\.\*\* .*\n|\|.*\n)*({AUDIT_END}\s*)?", re.MULTILINE
+)
 
 
 def write_card(folder: Path, metrics: dict, run: dict) -> None:
     def public(text: str) -> str:
-        return _without_folders(text, [metrics["model"], metrics["data"]["name"], *run["arguments"].values()])
+        return without_folders(text, [metrics["model"], metrics["data"]["name"], *run["arguments"].values()])
 
     task, point = Task(metrics["task"]), metrics.get("operating_point")
     model, data = public(metrics["model"]), public(metrics["data"]["name"])
@@ -38,8 +45,8 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
     (Path(folder) / CARD_FILE).write_text(re.sub(r"\n{3,}", "\n\n", card), encoding="utf-8")
 
 
-def write_export_card(folder: Path, original: str, agreement: str, fp32: bool) -> None:
-    """It takes over the warnings, credit and limits in the original's card, but not its scores."""
+def write_export_card(folder: Path, original: str, agreement: str, fp32: bool, thresholds: dict[str, float]) -> None:
+    """It takes over the original's warnings, credit, limits and operating point, but not its scores."""
     theirs = Path(original, CARD_FILE)
     card = theirs.read_text(encoding="utf-8", errors="replace") if theirs.exists() else ""
     headings = {"opening": "# [^\n]*", "training": "## Data and training", "limits": "## Limits"}
@@ -47,8 +54,26 @@ def write_export_card(folder: Path, original: str, agreement: str, fp32: bool) -
         name: found[0].strip() if (found := _section(title).search(card)) else "" for name, title in headings.items()
     }
     hub_id = None if Path(original).exists() else original
-    card = render("export_card.md.jinja", source=LOCAL_SOURCE, hub_id=hub_id, agreement=agreement, fp32=fp32, **parts)
+    card = render(
+        "export_card.md.jinja",
+        source=LOCAL_SOURCE,
+        hub_id=hub_id,
+        agreement=agreement,
+        fp32=fp32,
+        thresholds=thresholds,
+        verdict=_original_verdict(Path(original), thresholds),
+        **parts,
+    )
     (folder / CARD_FILE).write_text(card.rstrip() + "\n", encoding="utf-8")
+
+
+def _original_verdict(run: Path, thresholds: dict[str, float]) -> str | None:
+    """What the thresholds were fitted for, if the original is a run and they are still the ones that it fitted."""
+    try:
+        point = json.loads((run / "metrics.json").read_bytes())["operating_point"]
+        return summary.operating_point_verdict(point) if point["thresholds"] == thresholds else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
 
 
 def _section(heading: str) -> re.Pattern[str]:
@@ -56,11 +81,15 @@ def _section(heading: str) -> re.Pattern[str]:
     return re.compile(rf"^{heading}\n.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 
 
-def _without_folders(text: str, values: list) -> str:
+def is_local_path(name: str) -> bool:
+    return name.startswith((os.sep, "~", ".")) or os.access(name, os.F_OK)
+
+
+def without_folders(text: str, values: list) -> str:
     """Shorten each local path among the run's settings to its last part."""
     parts = {part.strip() for value in values if isinstance(value, str) for part in (value, *value.split(","))}
     for part in sorted(parts, key=len, reverse=True):
-        if os.sep in part.rstrip(os.sep) and (part.startswith((os.sep, "~", ".")) or os.access(part, os.F_OK)):
+        if os.sep in part.rstrip(os.sep) and is_local_path(part):
             text = text.replace(part, Path(part).name)
     return text
 
@@ -70,9 +99,22 @@ def _thresholds(task: Task, labels: list[str], point: dict | None) -> dict[str, 
     return usual | (point["thresholds"] if point else {})
 
 
+def _dataset_id(name: str) -> str:
+    """The Hub rejects a card unless its data set's type has the form of a repository's name."""
+    if re.fullmatch(r"([\w-]+/)?[\w.-]+", name, flags=re.ASCII):
+        return name
+    return re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("-.") or "unknown"
+
+
+def with_valid_metadata(card_text: str) -> str:
+    """Older cards give a mix of data sets a type that the Hub rejects."""
+    dataset_type = r"(?m)^(    dataset:\n(?:      .*\n)*?      type: )([\w.-]*/[\w./-]*)$"
+    return re.sub(dataset_type, lambda found: found[1] + _dataset_id(found[2]), card_text)
+
+
 def _metadata(model: str, data: str, metrics: dict, run: dict) -> ModelCardData:
     pipeline = "token-classification" if metrics["task"] == Task.TAGGING else "text-classification"
-    data_id = re.sub(r"[^\w./-]+", "-", data, flags=re.ASCII).strip("-./") or "unknown"
+    data_id = _dataset_id(data)
     results = [
         EvalResult(pipeline, data_id, data, key, round(score, 4), dataset_split="test", metric_name=name)
         for key, name in summary.SCORE_NAMES.items()
@@ -88,18 +130,22 @@ def _metadata(model: str, data: str, metrics: dict, run: dict) -> ModelCardData:
     )
 
 
-def point_card_at(card_text: str, repo_id: str) -> str:
+def point_card_at(card_text: str, repo_id: str, revision: str | None = None) -> str:
     """Make the usage snippet load the model from the Hub."""
-    # Exports and scikit-learn models open only from a folder.
-    card_text = card_text.replace("python\nimport hftools\n\n", f"python\nimport hftools\n{DOWNLOAD_IMPORT}\n\n", 1)
-    source = f'snapshot_download("{repo_id}")' if DOWNLOAD_IMPORT in card_text else f'"{repo_id}"'
+    # Exports and scikit-learn models open only from a folder, and a repository's name alone means its main branch.
+    imports = "import hftools|from transformers import pipeline" if revision else "import hftools"
+    card_text = re.sub(rf"(python\n(?:{imports})\n)\n", rf"\1{DOWNLOAD_IMPORT}\n\n", card_text, count=1)
+    branch = f', revision="{revision}"' if revision else ""
+    source = f'snapshot_download("{repo_id}"{branch})' if DOWNLOAD_IMPORT in card_text else f'"{repo_id}"'
     return re.sub(r"^source = .*$", lambda _: f"source = {source}", card_text, count=1, flags=re.MULTILINE)
 
 
-def set_card_section(folder: Path, title: str, markdown: str) -> None:
-    """Replace the card's section of that title, or add it at the end."""
+def set_audit_section(folder: Path, markdown: str) -> None:
+    """Replace the audit that we wrote in the card, or add one at the end. The rest may be the user's, and stays."""
     path = Path(folder) / CARD_FILE
-    card = path.read_text(encoding="utf-8") if path.exists() else ""
-    section = f"## {title}\n\n{markdown.strip()}\n\n"
-    card, replaced = _section(f"## {re.escape(title)}").subn(lambda _: section, card, count=1)
-    path.write_text((card if replaced else f"{card.rstrip()}\n\n{section}").strip() + "\n", encoding="utf-8")
+    card = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+    section = f"## Audit\n\n{markdown.strip()}\n\n{AUDIT_END}\n\n"
+    card, replaced = OUR_AUDIT.subn(lambda _: section, card, count=1)
+    card = card if replaced else f"{card.rstrip()}\n\n{section}"
+    with atomic_file(path) as file:
+        file.write(f"{card.strip()}\n".encode(errors="surrogateescape"))

@@ -1,12 +1,14 @@
-"""Find the checkpoint to resume from, and explain a failed save."""
+"""Find the checkpoint to resume from, move checkpoints, and explain a failed save."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from safetensors import SafetensorError
 
+from hftools.data.atomic import atomic_file
 from hftools.errors import UserError
 
 STATE_FILE = "trainer_state.json"
@@ -26,6 +28,20 @@ def is_whole(checkpoint: Path) -> bool:
         return bool(json.loads((checkpoint / STATE_FILE).read_bytes()))
     except (OSError, ValueError):
         return False
+
+
+def move_checkpoints(source: Path, target: Path) -> None:
+    """Move those that our Trainer wrote. Their pickled arguments name our class, and are searched but never loaded."""
+    for arguments in list(source.glob("checkpoint-*/training_args.bin")):
+        checkpoint = arguments.parent
+        if not re.fullmatch(r"checkpoint-\d+", checkpoint.name) or b"hftools.training" not in arguments.read_bytes():
+            continue
+        if is_whole(checkpoint):
+            state = json.loads((checkpoint / STATE_FILE).read_bytes())
+            if best := state.get("best_model_checkpoint"):
+                with atomic_file(checkpoint / STATE_FILE) as file:
+                    file.write(json.dumps(state | {"best_model_checkpoint": str(target / Path(best).name)}).encode())
+        checkpoint.rename(target / checkpoint.name)
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """A whole audit: read the cases, question the model, check the gates and write up the results."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
 
 from hftools.console import say
+from hftools.data.atomic import atomic_file
 from hftools.errors import UserError
 from hftools.evaluation.audit_cases import Cases, read_own_file, read_suite
 from hftools.evaluation.audit_detector import Detector, Verdicts
@@ -22,7 +22,9 @@ from hftools.evaluation.audit_settings import AuditSettings
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier
 from hftools.reporting.audit import audit_markdown, audit_page, summarize_audit
-from hftools.reporting.card import set_card_section
+from hftools.reporting.card import set_audit_section
+from hftools.workflows.ownership import AUDIT_FILES, refuse_unless_ours
+from hftools.workflows.run_folder import write_json
 
 
 def default_folder(model: str) -> Path:
@@ -43,6 +45,8 @@ def audit_model(model: str, output: Path, settings: AuditSettings) -> dict:
     source = Path(model).expanduser()
     if settings.update_card and not source.is_dir():
         raise UserError(f"--update_card needs a model in a local folder, found {model!r}.")
+    for name in AUDIT_FILES:
+        refuse_unless_ours(output / name, "give `hftools audit` another --output_dir")
     suite = None if settings.no_suite else read_suite(settings.suite)
     classifier = load(model, settings.trust_remote_code)
     if not isinstance(classifier, Classifier):
@@ -67,10 +71,11 @@ def audit_model(model: str, output: Path, settings: AuditSettings) -> dict:
     audit["disguises"] = probe_disguises(detector, cases, verdicts, settings.sample_size, settings.seed)
     audit["gates"] = check_gates(audit, settings.gates)
 
-    (output / "audit.json").write_text(json.dumps(audit, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    (output / "audit.html").write_text(audit_page(audit, *hate_claims(cases, verdicts)), encoding="utf-8")
+    write_json(output / "audit.json", audit)
+    with atomic_file(output / "audit.html") as file:
+        file.write(audit_page(audit, *hate_claims(cases, verdicts)).encode())
     if settings.update_card:
-        set_card_section(source, "Audit", audit_markdown(audit))
+        set_audit_section(source, audit_markdown(audit))
     return audit
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from hftools.data.atomic import copy_access
 from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
@@ -79,6 +80,7 @@ def export_model(
         # Half of the posts set the ranges, so that the check also holds posts which did not.
         quantize(model, lambda: probabilities(original, texts[::2][:300] + extremes + posts_to_check(None)[::3]))
 
+    output = output.resolve()
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as scratch:
         folder = Path(scratch, "export")
@@ -90,7 +92,9 @@ def export_model(
         write_json(folder / EXPORT_FILE, described)
         agreement = check(open_export(folder), texts + extremes, expected)
         write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
-        write_export_card(folder, source, str(agreement), fp32)
+        write_export_card(folder, source, str(agreement), fp32, signature.thresholds)
+        if output.exists():
+            copy_access(output, folder)
         folder.replace(output)
     return agreement
 

@@ -1,10 +1,13 @@
 """Sharing a model on the Hugging Face Hub."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import TypedDict
+from urllib.parse import quote
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HTTPError, RepositoryNotFoundError
@@ -14,32 +17,34 @@ from hftools.console import say
 from hftools.errors import UserError
 from hftools.inference.loading import EXPORT_FILE
 from hftools.models.names import BASELINE_FILE
-from hftools.reporting.card import CARD_FILE, point_card_at
+from hftools.reporting.card import CARD_FILE
+from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE, MODEL_FILES, WEIGHTS, matches
+from hftools.workflows.redaction import public_content
 
-WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "model.onnx", BASELINE_FILE]
 # Only these leave the machine, with the code that the config names. A run's other files may hold posts or local paths.
-SHARED = [
-    *WEIGHTS,
-    "model.safetensors.index.json",
-    "config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    EXPORT_FILE,
-    CARD_FILE,
-    "metrics.json",
-    "adapter/adapter_config.json",
-    "adapter/adapter_model.safetensors",
-]
+SHARED = [*(name for name in MODEL_FILES if not name.startswith("adapter_")), *ADAPTER_FILES, CARD_FILE, METRICS_FILE]
+# Git's rules for a branch's name, which also must not look like a commit or a pull request.
+BRANCH = re.compile(r"(?!refs/|HEAD$|[0-9a-f]{40}$|.*\.\.|.*\.(lock)?(/|$))\w[\w.+-]*(/\w[\w.+-]*)*")
 LOG_IN = "Run `hf auth login` with a token that can write, or set HF_TOKEN."
 
 
-def check_credentials(repo: str, token: str | None = None, *, private: bool = False) -> str:
+class Destination(TypedDict):
+    repo: str
+    private: bool
+    token: str | None
+    revision: str | None
+
+
+def check_credentials(
+    repo: str, token: str | None = None, *, private: bool = False, revision: str | None = None
+) -> str:
     """Refuse an upload that is bound to fail, or to make a private model public. Returns the name as user/name."""
     try:
         validate_repo_id(repo)
     except ValueError:
         raise UserError(f"Expected a repository named like user/name, found {repo!r}.") from None
+    if revision is not None and not BRANCH.fullmatch(revision):
+        raise UserError(f"Expected a branch to upload to, named like trial-2, found {revision!r}.")
     if not (token or get_token()):
         raise UserError(f"Uploading needs a Hugging Face token, and none was found. {LOG_IN}")
     api = HfApi(token=token)
@@ -54,6 +59,8 @@ def check_credentials(repo: str, token: str | None = None, *, private: bool = Fa
             _check_owner(repo, account)
             return repo
         api.auth_check(repo, write=True)
+        if revision and revision in [tag.name for tag in api.list_repo_refs(repo).tags]:
+            raise UserError(f"Expected a branch to upload to, but {revision} is a tag of {repo}. Choose another name.")
     if private and not existing.private:
         raise UserError(
             f"{repo} exists and is public, but a private upload was asked for. Choose another name, or publish "
@@ -62,30 +69,40 @@ def check_credentials(repo: str, token: str | None = None, *, private: bool = Fa
     return repo
 
 
-def push(folder: str | Path, repo: str, *, private: bool = True, token: str | None = None) -> str:
-    """Upload a model in one commit, and return its URL."""
+def push(
+    folder: str | Path, repo: str, *, private: bool = True, token: str | None = None, revision: str | None = None
+) -> str:
+    """Upload a model in one commit, to the branch `revision` or else to main, and return its URL."""
     folder = Path(folder)
     names = shared_files(folder)
     retry = f"hftools push {shlex.quote(str(folder))} {repo}{'' if private else ' --public'}"
+    if revision:
+        retry += f" --revision {shlex.quote(revision)}"
     advice = f"The model is safe in {folder}. To try again: {retry}"
     try:
-        repo = check_credentials(repo, token, private=private)
+        repo = check_credentials(repo, token, private=private, revision=revision)
     except UserError as error:
         raise UserError(f"{error}\n{advice}") from None
     api = HfApi(token=token)
     with _explained("The upload failed", advice, token):
-        url = api.create_repo(repo, private=private, exist_ok=True)
+        operations = [CommitOperationAdd(name, public_content(folder, name, repo, revision)) for name in names]
+        url = str(api.create_repo(repo, private=private, exist_ok=True))
+        if revision and revision != "main":
+            api.create_branch(repo, branch=revision, exist_ok=True)
+            url += f"/tree/{quote(revision, safe='')}"
         # An earlier model's weights or adapter would otherwise be loaded beside, or in place of, this one's.
-        stale = [name for name in api.list_repo_files(repo) if _is_shared(name) and name not in [*names, CARD_FILE]]
-        operations = [CommitOperationAdd(name, _content(folder / name, repo)) for name in names]
-        api.create_commit(repo, [*operations, *map(CommitOperationDelete, stale)], commit_message="Upload with hftools")
+        earlier = [name for name in api.list_repo_files(repo, revision=revision) if matches(name, MODEL_FILES + SHARED)]
+        stale = [name for name in earlier if name not in [*names, CARD_FILE]]
+        deletions = map(CommitOperationDelete, stale)
+        api.create_commit(repo, [*operations, *deletions], commit_message="Upload with hftools", revision=revision)
         visibility = "private" if api.model_info(repo).private else "public"
-    say(f"Uploaded to {repo}, which is {visibility}: {', '.join(names)}.")
+    branch = f"the branch {revision} of " if revision else ""
+    say(f"Uploaded to {branch}{repo}, which is {visibility}: {', '.join(names)}.")
     if visibility == "private" and not private:
         say("An existing repository stays private. Publish it from its settings on the Hub.")
     if stale:
-        say(f"Removed the earlier model's {', '.join(stale)}.")
-    return str(url)
+        say(f"Removed the earlier model's {', '.join(stale)}. The repository's history keeps them.")
+    return url
 
 
 def shared_files(folder: Path) -> list[str]:
@@ -104,20 +121,6 @@ def shared_files(folder: Path) -> list[str]:
     return sorted({path.relative_to(folder).as_posix() for path in paths})
 
 
-def _content(path: Path, repo: str) -> Path | bytes:
-    """A file as it is uploaded: the card loads from the Hub, and nothing names a local path."""
-    if path.name == CARD_FILE:
-        return point_card_at(path.read_text(encoding="utf-8"), repo).encode()
-    if path.name not in ("metrics.json", "adapter_config.json"):
-        return path
-    fields = json.loads(path.read_bytes())
-    # The card names the model and the data, without their folders.
-    fields = {key: value for key, value in fields.items() if key not in ("model", "data")}
-    if (base := fields.get("base_model_name_or_path")) and (Path(base).is_absolute() or Path(base).exists()):
-        fields["base_model_name_or_path"] = Path(base).name
-    return json.dumps(fields, indent=2).encode()
-
-
 def _remote_code(folder: Path) -> list[Path]:
     classes = json.loads((folder / "config.json").read_bytes()).get("auto_map", {}).values()
     modules = [path for name in classes if (path := folder / f"{name.partition('.')[0]}.py").is_file()]
@@ -126,10 +129,6 @@ def _remote_code(folder: Path) -> list[Path]:
     from transformers.dynamic_module_utils import get_relative_import_files
 
     return modules + [Path(sibling) for module in modules for sibling in get_relative_import_files(module)]
-
-
-def _is_shared(name: str) -> bool:
-    return any(PurePosixPath("/", name).match(f"/{pattern}") for pattern in SHARED)
 
 
 def _check_owner(repo: str, account: dict) -> None:

@@ -32,10 +32,13 @@ from hftools.training.trainer import HateTrainer
 from hftools.workflows.comparison import compare
 from hftools.workflows.finishing import finish
 from hftools.workflows.flags import Flags, RunArguments, group, parse_flags
-from hftools.workflows.hub import check_credentials, push
+from hftools.workflows.hub import Destination, push
+from hftools.workflows.ownership import refuse_unless_ours
+from hftools.workflows.planning import extra_files, hub_destination
 from hftools.workflows.run import Run
-from hftools.workflows.run_folder import METRICS_FILE, RunFolder
+from hftools.workflows.run_folder import RunFolder
 
+COMPARISON_FILE = "comparison.html"
 SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
 
 
@@ -67,25 +70,15 @@ def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
         flags = {"output_dir": f"runs/{recipe.name}", "seed": 42} | recipe.defaults | given
         ensure_processes(use_gpus=not runs_on_cpu(flags))
         processes = PartialState(cpu=runs_on_cpu(flags))
-        repository = hub_repository(flags)
+        destination = hub_destination(flags)
         with processes.local_main_process_first():
             corpus = read_corpus(recipe, flags)
         folders = [execute(recipe, run) for run in plan_runs(recipe, flags, corpus)]
         if is_main_process():
-            conclude(flags, folders, repository)
+            conclude(folders, destination)
         if corpus.is_sample:
             say(SAMPLE_NOTICE)
         processes.destroy_process_group()
-
-
-def hub_repository(flags: Flags) -> str | None:
-    """Where to upload, checked now rather than after hours of training."""
-    if not flags.get("push_to_hub"):
-        return None
-    if "," in flags["model"] or flags.get("seeds", 1) > 1 or flags.get("folds"):
-        raise UserError("--push_to_hub uploads one run, but this command makes several. Use `hftools push` afterwards.")
-    name = flags.get("hub_model_id") or Path(flags["output_dir"]).resolve().name
-    return check_credentials(name, flags.get("hub_token"), private=flags.get("hub_private_repo") is not False)
 
 
 def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
@@ -115,8 +108,10 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, group(DataArguments, flags)))
     seeds = range(flags["seed"], flags["seed"] + options.seeds)
     output, several = Path(flags["output_dir"]).expanduser(), len(specs) * len(seeds) * len(folds) > 1
-    if several and (output / METRICS_FILE).exists():
+    if several and RunFolder(output).finished:
         raise UserError(f"{output} is a finished run, and would hide runs inside it. Choose another --output_dir.")
+    if several:
+        refuse_unless_ours(output / COMPARISON_FILE, "choose another --output_dir")
     for (name, spec), seed, (number, fold) in product(specs.items(), seeds, enumerate(folds, 1)):
         path = output
         if several:
@@ -147,7 +142,7 @@ def execute(recipe: Recipe, run: Run) -> Path:
     if one_of_several and not overwrite and run.folder.holds(record):
         say(f"{path} is already finished.")
         return path
-    with run.folder.claim(record, overwrite) if is_main_process() else nullcontext():
+    with run.folder.claim(record, overwrite, extra_files(run)) if is_main_process() else nullcontext():
         processes.wait_for_everyone()
         checkpoint = run.checkpoint
         say(f"Resuming {path} from {checkpoint.name}." if checkpoint else f"Training {run.name} into {path}.")
@@ -173,11 +168,12 @@ def execute(recipe: Recipe, run: Run) -> Path:
     return path
 
 
-def conclude(flags: Flags, folders: list[Path], repository: str | None) -> None:
+def conclude(folders: list[Path], destination: Destination | None) -> None:
     if len(folders) > 1:
-        page = folders[0].parent / "comparison.html"
+        page = folders[0].parent / COMPARISON_FILE
+        refuse_unless_ours(page, "pass the runs to `hftools compare`")
         say(f"\n{compare(folders, page)}\nThe charts are in {page}.")
     else:
         say(f"The model is in {folders[0]}, with README.md, metrics.json and report.html.")
-    if repository:
-        push(folders[0], repository, private=flags.get("hub_private_repo") is not False, token=flags.get("hub_token"))
+    if destination:
+        push(folders[0], **destination)

@@ -2,19 +2,26 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from hftools.data.atomic import atomic_file, copy_access
 from hftools.errors import UserError
-from hftools.inference.loading import EXPORT_FILE
-from hftools.training.checkpoints import STATE_FILE, last_checkpoint
+from hftools.training.checkpoints import STATE_FILE, last_checkpoint, move_checkpoints
+from hftools.workflows.ownership import (
+    METRICS_FILE,
+    MODEL_FILES,
+    RECORD_FILE,
+    RESULT_FILES,
+    WORK_FOLDER,
+    read_record,
+    run_files,
+)
 
-RECORD_FILE = "run.json"
-METRICS_FILE = "metrics.json"
 LOCK_FILE = ".lock"
 LOG_SUFFIXES = (".log", ".out", ".err")
 # Without config.json nothing loads, and without metrics.json no run is finished. They arrive last and leave first.
@@ -33,14 +40,8 @@ INCIDENTAL_FLAGS = (
 
 
 def write_json(path: Path, value: Any) -> None:
-    path.write_text(json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
-
-
-def read_record(folder: Path) -> dict[str, Any]:
-    try:
-        return json.loads((folder / RECORD_FILE).read_bytes())
-    except (FileNotFoundError, ValueError):
-        return {}
+    with atomic_file(path) as file:
+        file.write(f"{json.dumps(value, indent=2, ensure_ascii=False, default=str)}\n".encode())
 
 
 def differences(earlier: dict[str, Any], current: dict[str, Any]) -> list[str]:
@@ -60,43 +61,107 @@ def differences(earlier: dict[str, Any], current: dict[str, Any]) -> list[str]:
     return changed + [f"{subject} changed" for key, subject in subjects.items() if earlier.get(key) != current.get(key)]
 
 
+@contextmanager
+def locked(work: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(work / LOCK_FILE).acquire(timeout=0)
+    except Timeout:
+        raise UserError(f"Another run is training into {work}. Choose another --output_dir.") from None
+    with lock:
+        try:
+            yield
+        finally:
+            (work / LOCK_FILE).unlink(missing_ok=True)
+
+
+def remove_empty_folders(folder: Path, top: Path) -> None:
+    """Remove the folder and those above it, up to `top`, while they are empty."""
+    with suppress(OSError):
+        while folder != top:
+            folder.rmdir()
+            folder = folder.parent
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.work = path / "checkpoints"
-        self.staging = self.work / "final"
+        self.work = path / WORK_FOLDER
+        # Only the owner can enter it, since the files get their modes just before they move into place.
+        self.private = self.work / "private"
+        self.staging = self.private / "final"
+
+    @property
+    def finished(self) -> bool:
+        return METRICS_FILE in run_files(self.path)
 
     def holds(self, record: dict[str, Any]) -> bool:
         """Whether this very run has already finished here."""
-        return (self.path / METRICS_FILE).exists() and not differences(read_record(self.path), record)
+        return self.finished and not differences(read_record(self.path), record)
 
     @contextmanager
-    def claim(self, record: dict[str, Any], overwrite: bool) -> Iterator[None]:
-        """Keep the folder for this run, refusing to mix it up with another run or the user's own files."""
-        changed = differences(read_record(self.work), record)
-        if not overwrite and (obstacle := self.obstacle(changed)):
-            raise UserError(f"{self.path} {obstacle}. Choose another --output_dir, or pass --overwrite_output_dir.")
+    def claim(self, record: dict[str, Any], overwrite: bool, extra_files: Iterable[str] = ()) -> Iterator[None]:
+        """Keep the folder for this run, refusing to mix it up with another run or the user's own files.
+
+        `extra_files` are those that this run will write besides a model and its results.
+        """
+        self.refuse_users_files([*RESULT_FILES, *MODEL_FILES, *extra_files])
         self.work.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.work / LOCK_FILE).acquire(timeout=0)
-        except Timeout:
-            raise UserError(f"Another run is training into {self.path}. Choose another --output_dir.") from None
-        with lock:
-            if changed:
-                self.remove_checkpoints()
-                write_json(self.work / RECORD_FILE, record)
-            shutil.rmtree(self.staging, ignore_errors=True)
-            yield
+            with locked(self.work):
+                self.adopt_older_layout()
+                changed = differences(read_record(self.work), record)
+                if not overwrite and (obstacle := self.obstacle(changed)):
+                    raise UserError(
+                        f"{self.path} {obstacle}. Choose another --output_dir, or pass --overwrite_output_dir."
+                    )
+                if changed:
+                    self.remove_checkpoints()
+                    write_json(self.work / RECORD_FILE, record)
+                shutil.rmtree(self.private, ignore_errors=True)
+                self.private.mkdir(mode=0o700)
+                try:
+                    yield
+                finally:
+                    shutil.rmtree(self.private, ignore_errors=True)
+                    if not any(self.work.glob("checkpoint-*")):
+                        (self.work / RECORD_FILE).unlink(missing_ok=True)
+        finally:
+            remove_empty_folders(self.work, self.path)  # TensorBoard's logs, if there are any, stay.
+
+    def refuse_users_files(self, patterns: list[str]) -> None:
+        found = {path.relative_to(self.path).as_posix() for pattern in patterns for path in self.path.glob(pattern)}
+        folders = {str(parent) for pattern in [*patterns, WORK_FOLDER] for parent in Path(pattern).parents}
+        found |= {name for name in folders - {"."} if (self.path / name).is_file()}
+        if theirs := sorted(found - run_files(self.path)):
+            raise UserError(
+                f"{self.path} holds {', '.join(theirs)}, which no run here wrote. This run would replace that, "
+                "or load it as its own. Move what is in the way, or choose another --output_dir."
+            )
+
+    def adopt_older_layout(self) -> None:
+        """Earlier versions kept an unfinished run directly in checkpoints/, among whatever else was there."""
+        older = self.work.parent
+        if read_record(older) and not read_record(self.work):
+            with locked(older):
+                move_checkpoints(older, self.work)
+                (older / RECORD_FILE).replace(self.work / RECORD_FILE)
 
     def obstacle(self, changed: list[str]) -> str | None:
-        if (self.path / METRICS_FILE).exists():
+        if self.finished:
             return "already holds a finished run"
-        if changed and last_checkpoint(self.work):
+        if not changed:
+            return None
+        if last_checkpoint(self.work):
             return f"holds an unfinished run that cannot be resumed: {'; '.join(changed)}"
-        if not read_record(self.work):
-            files = (path for path in self.path.rglob("[!.]*") if path.is_file() and path.suffix not in LOG_SUFFIXES)
-            if found := next(files, None):
-                return f"already holds other files, such as {found.relative_to(self.path)}"
+        ours = {self.path / name for name in run_files(self.path)}
+        for path in self.path.rglob("[!.]*"):
+            if (
+                path.is_file()
+                and path.suffix not in LOG_SUFFIXES
+                and path not in ours
+                and self.work not in path.parents
+            ):
+                return f"already holds other files, such as {path.relative_to(self.path)}"
         return None
 
     def remove_checkpoints(self) -> None:
@@ -106,19 +171,19 @@ class RunFolder:
 
     def publish(self, record: dict[str, Any]) -> None:
         """Move the staged files into place, in place of those of the run before."""
-        names = sorted({path.name for path in self.staging.iterdir()} - set(DECISIVE_FILES))
+        staged = {path.relative_to(self.staging).as_posix() for path in self.staging.rglob("*") if path.is_file()}
+        names = sorted(staged - {*DECISIVE_FILES})
         write_json(self.staging / RECORD_FILE, record | {"files": names})
-        for name in reversed(DECISIVE_FILES):
+        arriving, leaving = [RECORD_FILE, *names, *DECISIVE_FILES], run_files(self.path)
+        self.refuse_users_files([*arriving, *MODEL_FILES])  # One may have appeared during training.
+        for name in reversed(arriving):
+            # safetensors ignores the umask, which the new record has followed.
+            copy_access(self.path / name if name in leaving else self.staging / RECORD_FILE, self.staging / name)
+        # The old record stays until the new one replaces it, so that a kill leaves no file unaccounted for.
+        for name in [*reversed(DECISIVE_FILES), *leaving - {RECORD_FILE}]:
             (self.path / name).unlink(missing_ok=True)
-        outdated = {*read_record(self.path).get("files", []), *names, "audit.json", "audit.html", EXPORT_FILE}
-        for path in self.path.iterdir():
-            if path.name in outdated:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-        for name in [RECORD_FILE, *names, *DECISIVE_FILES]:
+            remove_empty_folders((self.path / name).parent, self.path)
+        for name in arriving:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.staging / name).replace(self.path / name)
         self.remove_checkpoints()
-        self.staging.rmdir()
-        for name in (RECORD_FILE, LOCK_FILE):
-            (self.work / name).unlink(missing_ok=True)
-        with suppress(OSError):  # TensorBoard's logs, if there are any, stay.
-            self.work.rmdir()

@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from hftools.data.schema import Task
-from hftools.reporting.card import point_card_at, set_card_section, write_card, write_export_card
+from hftools.reporting.card import point_card_at, set_audit_section, write_card, write_export_card
 from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
 from tests.made_up_runs import LABELS, RUN, made_up_metrics, made_up_scored
@@ -106,16 +106,31 @@ def test_a_card_can_be_pointed_at_the_hub_and_then_elsewhere(tmp_path):
     assert re.findall("source = .*", card) == ['source = "me/new"']
 
 
-def test_a_section_is_added_once_and_then_replaced(tmp_path):
-    original = card_of(tmp_path, made_up_metrics(made_up_scored()))
-    for title, markdown in [("Audit", "old\n\n### Part\n\nold"), ("Notes", "kept"), ("Audit", r"new \1")]:
-        set_card_section(tmp_path, title, markdown)
-    expected = original + "\n## Audit\n\nnew \\1\n\n## Notes\n\nkept\n"
-    assert (tmp_path / "README.md").read_text(encoding="utf-8") == expected
+AUDIT = "Measured by `hftools audit`. {}\n\n**Swaps.** None.\n\n| Cases |\n| --- |"
+
+
+def test_an_audit_is_replaced_and_the_users_own_text_around_it_is_not(tmp_path):
+    card = tmp_path / "README.md"
+    before, after = b"# D\xe9tecteur\r\n\r\n## Audit\r\n\r\nBy our lawyers.\n\n", b"\n**Note.** Ask Ada.\n"
+    card.write_bytes(before)
+    card.chmod(0o600)
+    set_audit_section(tmp_path, AUDIT.format("old"))
+    card.write_bytes(card.read_bytes() + after)
+    set_audit_section(tmp_path, AUDIT.format(r"new \1"))
+    section = "## Audit\n\n" + AUDIT.format(r"new \1") + "\n\n<!-- end of audit -->\n"
+    assert card.read_bytes() == before + section.encode() + after
+    assert card.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_older_audit_without_an_end_mark_is_replaced(tmp_path):
+    (tmp_path / "README.md").write_text(f"# Model\n\n## Audit\n\n{AUDIT.format('old')}\n\nAsk Ada.\n")
+    set_audit_section(tmp_path, AUDIT.format("new"))
+    expected = f"# Model\n\n## Audit\n\n{AUDIT.format('new')}\n\n<!-- end of audit -->\n\nAsk Ada.\n"
+    assert (tmp_path / "README.md").read_text() == expected
 
 
 def test_an_export_of_a_hub_model_credits_it(tmp_path):
-    write_export_card(tmp_path, "ada/detector", "It agrees.", fp32=False)
+    write_export_card(tmp_path, "ada/detector", "It agrees.", fp32=False, thresholds={})
     card = ModelCard.load(tmp_path / "README.md")
     assert card.data.base_model == "ada/detector"
     assert "(https://huggingface.co/ada/detector)" in card.text
@@ -124,6 +139,6 @@ def test_an_export_of_a_hub_model_credits_it(tmp_path):
 def test_an_export_takes_any_card_that_its_original_has(tmp_path):
     (tmp_path / "original").mkdir()
     (tmp_path / "original/README.md").write_bytes("# Détecteur\n\nBy Ada.\n\n## Scores\n\n0.9\n".encode("cp1252"))
-    write_export_card(tmp_path, str(tmp_path / "original"), "It agrees.", fp32=False)
+    write_export_card(tmp_path, str(tmp_path / "original"), "It agrees.", fp32=False, thresholds={})
     card = (tmp_path / "README.md").read_text(encoding="utf-8")
     assert "By Ada." in card and "0.9" not in card

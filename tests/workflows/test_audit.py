@@ -144,3 +144,11 @@ def test_hatecheck_is_read_whole(real_data):
     suite = read_suite(None)
     assert (len(suite.texts), suite.hateful.sum(), len(set(suite.functionalities))) == (3728, 2563, 29)
     assert len({name for names in suite.groups for name in names}) == 7
+
+
+@pytest.mark.parametrize("name", ["audit.json", "audit.html"])
+def test_a_users_file_with_an_audits_name_is_not_replaced(audit, suite, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(SystemExit, match=f"{name} would be replaced, but hftools did not write it"):
+        audit("--suite", suite, "--output_dir", tmp_path)
+    assert [path.read_text() for path in tmp_path.glob("audit.*")] == ["mine"]

@@ -93,7 +93,7 @@ def test_kill_9_during_a_save_resumes_to_the_same_model(flags, unbroken, tmp_pat
 def test_any_moment_resumes_to_the_same_model(moment, flags, unbroken, tmp_path, monkeypatch):
     interrupt(monkeypatch, *moment, tmp_path, *flags)
     assert not {"metrics.json", "config.json"} & {path.name for path in tmp_path.iterdir()}
-    assert len(list(tmp_path.glob("checkpoints/checkpoint-*"))) <= 3
+    assert len(list(RunFolder(tmp_path).work.glob("checkpoint-*"))) <= 3
     train("hasoc_task1", tmp_path, *flags)
     assert_same_run(tmp_path, unbroken)
 
