@@ -17,19 +17,22 @@ READ_TOKEN = "hf_fakeTokenThatReads"
 ROLES = {f"Bearer {WRITE_TOKEN}": "write", f"Bearer {READ_TOKEN}": "read"}
 REPO = r"(?P<repo>(?:datasets/)?[^/]+/[^/]+)"
 API = rf"/api/(?:models/)?{REPO}"
+REVISION = r"(?P<revision>[^/]+)"
 ROUTES = [
     ("GET", r"/api/whoami-v2", "whoami"),
     ("POST", r"/api/repos/create", "create"),
     ("POST", r"/api/validate-yaml", "validate_card"),
     ("GET", rf"{API}/auth-check/write", "check_write"),
-    ("GET", rf"{API}/tree/[^/]+/?(?P<folder>.*)", "tree"),
-    ("GET", rf"{API}(?:/revision/[^/]+)?", "info"),
-    ("POST", rf"{API}/paths-info/[^/]+", "paths_info"),
-    ("POST", rf"{API}/preupload/main", "preupload"),
-    ("POST", rf"{API}/commit/main", "commit"),
+    ("GET", rf"{API}/refs", "refs"),
+    ("POST", rf"{API}/branch/(?P<name>[^/]+)", "create_branch"),
+    ("GET", rf"{API}/tree/{REVISION}/?(?P<folder>.*)", "tree"),
+    ("GET", rf"{API}(?:/revision/{REVISION})?", "info"),
+    ("POST", rf"{API}/paths-info/{REVISION}", "paths_info"),
+    ("POST", rf"{API}/preupload/{REVISION}", "preupload"),
+    ("POST", rf"{API}/commit/{REVISION}", "commit"),
     ("POST", rf"/{REPO}\.git/info/lfs/objects/batch", "lfs_batch"),
     ("PUT", r"/lfs/(?P<oid>\w+)", "lfs_put"),
-    ("GET|HEAD", rf"/{REPO}/resolve/[^/]+/(?P<name>.+)", "resolve"),
+    ("GET|HEAD", rf"/{REPO}/resolve/{REVISION}/(?P<name>.+)", "resolve"),
 ]
 
 
@@ -37,10 +40,26 @@ ROUTES = [
 class Repo:
     files: dict = field(default_factory=dict)
     private: bool = False
+    branches: dict = field(default_factory=dict)
+    tags: list = field(default_factory=list)
 
     @property
     def sha(self):
         return digest(repr(sorted((name, digest(content)) for name, content in self.files.items())).encode())
+
+
+def card_errors(card):
+    """The real Hub's checks of a card's metadata."""
+    header = re.match(r"---\n(.*?)\n---", card, re.DOTALL)
+    metadata = yaml.safe_load(header[1]) if header else {}
+    results = [result for model in metadata.get("model-index", []) for result in model["results"]]
+    ids = [("dataset.type", result["dataset"]["type"]) for result in results]
+    ids += [("base_model", metadata["base_model"])] if "base_model" in metadata else []
+    return [
+        {"message": f'"{key}" with value "{value}" fails to match the required pattern'}
+        for key, value in ids
+        if not isinstance(value, str) or not re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", value, re.ASCII)
+    ]
 
 
 def digest(content):
@@ -86,15 +105,21 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.role = ROLES.get(self.headers.get("Authorization"))
         for methods, pattern, name in ROUTES:
-            if self.command in methods and (match := re.fullmatch(pattern, unquote(urlsplit(self.path).path))):
-                arguments = match.groupdict()
+            if self.command in methods and (match := re.fullmatch(pattern, urlsplit(self.path).path)):
+                arguments = {key: value and unquote(value) for key, value in match.groupdict().items()}
                 self.repo_id = arguments.pop("repo", None)
                 self.repo = self.server.repos.get(self.repo_id)
-                writes = name in ("create", "check_write", "preupload", "commit")
+                writes = name in ("create", "create_branch", "check_write", "preupload", "commit")
                 if self.repo_id and (not self.repo or (self.repo.private and not self.role)):
                     return self.reply({"error": "Repository not found"}, 404, {"X-Error-Code": "RepoNotFound"})
                 if name in self.server.broken or (writes and self.role != "write"):
                     return self.reply({"error": "Not allowed"}, 403)
+                if revision := arguments.pop("revision", None):
+                    branches = {"main": self.repo, **self.repo.branches}
+                    commits = {} if writes else {branch.sha: branch for branch in branches.values()}
+                    self.repo = (commits | branches).get(revision)
+                    if not self.repo:
+                        return self.reply({"error": "Invalid rev id"}, 404, {"X-Error-Code": "RevisionNotFound"})
                 return getattr(self, name)(**arguments)
         return self.reply({"error": "No such route"}, 404)
 
@@ -129,9 +154,20 @@ class Handler(BaseHTTPRequestHandler):
         self.reply({"url": f"{self.server.url}/{repo_id}"}, status)
 
     def validate_card(self):
-        if header := re.match(r"---\n(.*?)\n---", json.loads(self.body)["content"], re.DOTALL):
-            yaml.safe_load(header[1])
-        self.reply({"errors": [], "warnings": []})
+        errors = card_errors(json.loads(self.body)["content"])
+        self.reply({"errors": errors, "warnings": []}, 400 if errors else 200)
+
+    def refs(self):
+        def listed(names):
+            return [{"name": name, "ref": name, "targetCommit": self.repo.sha} for name in names]
+
+        self.reply({"branches": listed(["main", *self.repo.branches]), "tags": listed(self.repo.tags), "converts": []})
+
+    def create_branch(self, name):
+        if name in ["main", *self.repo.branches]:
+            return self.reply({"error": "Reference already exists"}, 409)
+        self.repo.branches[name] = Repo(dict(self.repo.files), self.repo.private)
+        return self.reply({})
 
     def check_write(self):
         self.reply({})

@@ -79,3 +79,13 @@ def test_an_export_that_loses_a_rare_answer_is_refused(tiny_encoder, monkeypatch
     assert check(network, ["post"] * 200, [harmless] * 200).same == 1
     with pytest.raises(hftools.UserError, match="too far"):
         check(network, ["post"] * 200, [hateful] * 5 + [harmless] * 195)
+
+
+def test_an_exports_card_gives_the_operating_point_and_its_folder_keeps_its_mode(tmp_path):
+    metrics = train("hasoc_task1", tmp_path / "run", "--model", "bow-lr", "--operating_point", "recall 0.9")
+    (tmp_path / "export").mkdir(mode=0o700)
+    export_model(str(tmp_path / "run"), tmp_path / "export", TEXTS, fp32=True)
+    card = (tmp_path / "export/README.md").read_text()
+    assert f"| HOF | {metrics['operating_point']['thresholds']['HOF']:.4g} |" in card
+    assert 'Measured with the original: The operating point "recall 0.9"' in card
+    assert (tmp_path / "export").stat().st_mode & 0o777 == 0o700

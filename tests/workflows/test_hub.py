@@ -1,15 +1,21 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 from huggingface_hub import constants
 
+import hftools
 from hftools.cli import main
 from hftools.errors import UserError
+from hftools.reporting.card import point_card_at, write_card
 from hftools.workflows.hub import check_credentials, push
-from tests.fake_hub import READ_TOKEN, WRITE_TOKEN, FakeHub, Repo
+from tests.fake_hub import READ_TOKEN, WRITE_TOKEN, FakeHub, Repo, card_errors
+from tests.made_up_runs import RUN, made_up_metrics, made_up_scored
+from tests.runs import train
+from tests.tiny import save_tiny_model
 
 SHARED = ["README.md", "adapter/adapter_model.safetensors", "metrics.json", "model.safetensors", "tokenizer.json"]
 KEPT_HOME = [
@@ -167,3 +173,92 @@ def test_a_folder_without_weights_is_refused(hub, run):
     with pytest.raises(UserError, match="Expected a finished run"):
         push(run, "ada/model")
     assert not hub.requests
+
+
+def train_and_push(folder, *flags):
+    train("hasoc_task1", folder, "--model", "bow-lr", "--push_to_hub", "--hub_model_id", "ada/model", *flags)
+
+
+def test_a_revision_leaves_main_alone_and_its_card_loads_that_branch(hub, tmp_path):
+    main_files = {"model.onnx": b"in use", "README.md": b"mine"}
+    repo = hub.repos["ada/model"] = Repo(dict(main_files), private=True)
+    train_and_push(tmp_path / "run", "--hub_revision", "ada/trial", "--hub_strategy", "end")
+    main(["push", str(tmp_path / "run"), "ada/model", "--revision", "ada/trial"])
+    assert repo.files == main_files
+    files = repo.branches["ada/trial"].files
+    assert "model.onnx" not in files
+    snippet = files["README.md"].decode().split("```python")[1].split("```")[0]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", snippet], env=os.environ | hub.environment(tmp_path), text=True
+    )
+    assert printed.count("'label'") == 2
+
+
+def test_the_advice_after_a_failed_upload_keeps_the_branch(hub, run):
+    hub.broken.add("commit")
+    with pytest.raises(UserError, match=r"To try again: hftools push .* --revision trial"):
+        push(run, "ada/model", revision="trial")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--hub_strategy", "every_save"], "Leave out --hub_strategy"),
+        (["--hub_always_push"], "--hub_always_push"),
+        (["--hub_revision", "v1"], "v1 is a tag"),
+        *((["--hub_revision", name], "Expected a branch") for name in ("refs/pr/1", "a b", "a..b", "a" * 40, "")),
+    ],
+)
+def test_a_hub_flag_that_cannot_work_is_refused_before_training(hub, tmp_path, flags, message):
+    hub.repos["ada/model"] = Repo(private=True, tags=["v1"])
+    with pytest.raises(SystemExit, match=message):
+        train_and_push(tmp_path / "run", *flags)
+    assert not (tmp_path / "run").exists()
+
+
+def test_hub_flags_need_an_upload_unless_it_is_switched_off(hub, tmp_path):
+    flags = ["--model", "tfidf-lr", "--hub_model_id", "ada/model"]
+    with pytest.raises(SystemExit, match="Add it, or leave out --hub_model_id"):
+        train("hasoc_task1", tmp_path / "run", *flags)
+    assert train("hasoc_task1", tmp_path / "run", *flags, "--push_to_hub", "false")
+    assert not hub.requests
+
+
+def test_an_earlier_adapter_or_added_token_cannot_outlive_a_push(hub, run):
+    earlier = ["adapter_config.json", "adapter_model.safetensors", "adapter_model.bin", "added_tokens.json"]
+    hub.repos["ada/model"] = Repo(dict.fromkeys(earlier, b"old"), private=True)
+    push(run, "ada/model")
+    assert set(hub.repos["ada/model"].files) == {*SHARED, "config.json"}
+
+
+@pytest.mark.parametrize("flag", ["--lstm_head", "--lora"])
+@pytest.mark.parametrize("relative", [False, True])
+def test_no_upload_names_the_folder_of_its_encoder(hub, tmp_path, monkeypatch, flag, relative):
+    monkeypatch.chdir(tmp_path)
+    encoder = save_tiny_model(tmp_path / "client-x/encoder")
+    train(
+        "hate_spans", tmp_path / "run", "--model", "client-x/encoder" if relative else encoder, flag, "--max_steps", 1
+    )
+    shutil.rmtree(encoder)  # The relative path now looks like a Hub id.
+    main(["export", "run", "export", "--fp32"])
+    for folder in ("run", "export"):
+        push(folder, folder)
+        files = hub.repos[f"ada/{folder}"].files
+        secrets = ["client-x", str(tmp_path), sys.prefix]
+        assert not [(name, secret) for name in files for secret in secrets if secret.encode() in files[name]]
+    for name, content in hub.repos["ada/run"].files.items():
+        (tmp_path / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "copy" / name).write_bytes(content)
+    assert hftools.load("copy").predict(["You idiot."]) == hftools.load("run").predict(["You idiot."])
+
+
+def test_a_mixs_card_is_accepted_as_is_one_written_before(hub, run):
+    metrics = made_up_metrics(made_up_scored())
+    metrics["data"]["name"] = "ada/posts + lab/more"
+    write_card(run, metrics, RUN)
+    card = (run / "README.md").read_text()
+    older = card.replace("type: ada-posts-lab-more", "type: ada/posts-lab/more")
+    assert card_errors(older) and not card_errors(card)
+    (run / "README.md").write_text(older)
+    push(run, "ada/model")
+    assert hub.repos["ada/model"].files["README.md"].decode() == point_card_at(card, "ada/model")

@@ -171,3 +171,22 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
     record = {"arguments": {}, "fingerprints": {}, "recipe": "other", "world_size": 1}
     with RunFolder(tmp_path).claim(record, overwrite=False), pytest.raises(SystemExit, match="Another run"):
         train("hasoc_task1", tmp_path, "--model", "bow-lr")
+
+
+@pytest.mark.parametrize("moment", [(Trainer, "training_step", 24), (finishing, "write_report", 1)], ids=str)
+def test_a_run_left_in_the_older_layout_resumes(moment, flags, unbroken, tmp_path, monkeypatch, capsys):
+    interrupt(monkeypatch, *moment, tmp_path, *flags)
+    work = RunFolder(tmp_path).work
+    for state in work.glob("*/trainer_state.json"):
+        state.write_text(state.read_text().replace(str(work), str(work.parent)))
+    for path in list(work.iterdir()):
+        path.rename(work.parent / path.name)
+    work.rmdir()
+    mine = tmp_path / "checkpoints/checkpoint-100"
+    mine.mkdir()
+    for name in ("training_args.bin", "trainer_state.json"):
+        (mine / name).write_text('{"by": "me"}')
+    train("hasoc_task1", tmp_path, *flags)
+    assert "Resuming" in capsys.readouterr().err
+    assert (tmp_path / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
+    assert list(work.parent.iterdir()) == [mine] and len(list(mine.iterdir())) == 2
