@@ -1,6 +1,6 @@
 """What `hftools.load` returns: a classifier or a tagger of raw posts."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -39,6 +39,12 @@ def text_chunks(texts: str | Iterable[str]) -> Iterator[list[str]]:
             raise UserError(f"Expected each post to be a string, but found {text!r:.40}.")
         return len(text)
 
+    kind = type(texts)
+    # Iterating over a table gives its column names or its rows.
+    if isinstance(texts, Mapping) or hasattr(kind, "columns") or hasattr(kind, "column_names"):
+        raise UserError(f'Expected posts, but found a whole {kind.__name__}. Pass its column of posts: data["text"].')
+    if not isinstance(texts, Iterable):
+        raise UserError(f"Expected a post or a list of posts, but found {texts!r:.40}.")
     return in_chunks([texts] if isinstance(texts, str) else texts, length)
 
 

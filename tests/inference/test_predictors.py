@@ -1,7 +1,9 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel
@@ -77,6 +79,17 @@ def test_order_and_company_change_no_answer(tiny_encoder):
     assert classifier.predict([]) == []
     with pytest.raises(hftools.UserError, match="string"):
         classifier.predict(["fine", None])
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, Dataset.from_dict, dict])
+@pytest.mark.parametrize(("task", "outputs"), [(Task.SINGLE_LABEL, ["HOF", "NOT"]), (Task.TAGGING, ["B-HATE", "O"])])
+def test_a_table_is_refused_and_its_column_is_scored(table, task, outputs):
+    predictor, posts = spotter(task, outputs), ["good day", "idiot", "good"]
+    data = table({"text": posts})
+    with pytest.raises(hftools.UserError, match="Pass its column"):
+        predictor.predict(data)
+    assert predictor.predict(data["text"]) == predictor.predict(posts)
+    assert predictor.predict(pd.Series(posts, index=["columns", 7, 0])) == predictor.predict(posts)
 
 
 def test_what_is_not_a_classifier_is_refused(tiny_encoder, tmp_path):
