@@ -1,8 +1,10 @@
-"""Open a checkpoint from the Hub or a folder: safetensors only, and remote code only on request."""
+"""Open a checkpoint from the Hub or a folder: only tensors are unpickled, and remote code runs only on request."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -21,19 +23,26 @@ from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.models.registry import register_models
 
+DEFAULT_POSITIONS = 514
+
 
 @contextmanager
 def explain_failure(source: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    except UnpicklingError as error:
+        raise UserError(
+            f"Expected only tensors in the .bin weights of {source}, but they are damaged or hold objects that could "
+            "run code. Ask its author for safetensors weights."
+        ) from error
+    except (OSError, EOFError, ImportError, RuntimeError, ValueError, SafetensorError) as error:
         if "trust_remote_code" in str(error):
             raise UserError(
                 f"{source} needs its own code to run. If you trust it, pass --trust_remote_code."
             ) from error
-        reason = str(error).partition("\n")[0]
-        if Path(source).exists():
-            raise UserError(f"Cannot open {source} as a model with safetensors weights: {reason}") from error
+        reason = str(error).strip().partition("\n")[0]
+        if Path(source).exists() or not isinstance(error, OSError | ValueError):
+            raise UserError(f"Cannot open {source} as a model: {reason}") from error
         raise UserError(
             f"Cannot open {source}: there is no such folder, and as a Hub id it gives: {reason}\n"
             "Check the spelling. Exports and scikit-learn models open only from a folder, which `hf download` makes."
@@ -46,23 +55,38 @@ def open_config(source: str, trust_remote_code: bool) -> PreTrainedConfig:
         return AutoConfig.from_pretrained(source, trust_remote_code=trust_remote_code)
 
 
+def auto_class(task: Task) -> Any:
+    return AutoModelForTokenClassification if task is Task.TAGGING else AutoModelForSequenceClassification
+
+
+def open_model(source: str, task: Task, trust_remote_code: bool, **settings: Any) -> PreTrainedModel:
+    """In fp32, from safetensors if there are any, else from `.bin` weights."""
+    # Otherwise transformers asks a bot on the Hub to convert `.bin` weights, which opens a pull request there.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+    with explain_failure(source):
+        return auto_class(task).from_pretrained(
+            source, dtype=torch.float32, weights_only=True, trust_remote_code=trust_remote_code, **settings
+        )
+
+
 def open_checkpoint(
     source: str, task: Task, trust_remote_code: bool, **settings: Any
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
-    """The model in fp32, and its tokenizer with a `model_max_length` that the model can take."""
-    auto_model = AutoModelForTokenClassification if task is Task.TAGGING else AutoModelForSequenceClassification
+    """The model, and its tokenizer with a `model_max_length` that the model can take."""
+    model = open_model(source, task, trust_remote_code, **settings)
     with explain_failure(source):
-        model = auto_model.from_pretrained(
-            source, dtype=torch.float32, use_safetensors=True, trust_remote_code=trust_remote_code, **settings
-        )
         tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=trust_remote_code)
     if not hasattr(tokenizer, "backend_tokenizer"):
-        raise UserError(f"Expected a tokenizer.json in {source}, but its tokenizer is written in Python.")
+        raise UserError(
+            f"Expected a tokenizer that the tokenizers library can run, but {source} has a {type(tokenizer).__name__}, "
+            "which is written in Python and can hold neither cleaning nor offsets. Choose another model."
+        )
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise UserError(f"{source} has no tokenizer files. Save the tokenizer beside the model with save_pretrained.")
     if tokenizer.model_max_length > 1e9:
-        # The tokenizer states no limit. RoBERTa spends two of its positions on padding.
-        tokenizer.model_max_length = getattr(model.config, "max_position_embeddings", 514) - 2
+        # The tokenizer states no limit. RoBERTa spends two of its positions on padding, and XLNet says -1 for "any".
+        positions = getattr(model.config, "max_position_embeddings", None) or -1
+        tokenizer.model_max_length = (positions if positions > 0 else DEFAULT_POSITIONS) - 2
     return model, tokenizer
 
 
@@ -75,6 +99,11 @@ def task_of(config: PreTrainedConfig) -> Task:
         raise UserError(
             f"Expected a classifier or a tagger, but {config.name_or_path} is a {architecture or config.model_type} "
             "with no such head. Fine-tune it first with `hftools train`."
+        )
+    if config.problem_type == "regression":
+        raise UserError(
+            f"Expected a classifier, but {config.name_or_path} has a regression head, whose outputs are not "
+            "probabilities. Fine-tune it into one with `hftools train`."
         )
     independent = config.problem_type == "multi_label_classification" or config.num_labels == 1
     return Task.MULTI_LABEL if independent else Task.SINGLE_LABEL
