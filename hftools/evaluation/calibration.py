@@ -40,11 +40,26 @@ def fit_calibration(logits: np.ndarray, gold: np.ndarray, task: Task) -> Calibra
     if task != Task.MULTI_LABEL:
         scale, shift = _fit(logits.T.copy(), gold, partial(_shift_for_macro_f1, gold=gold))
         return Calibration(np.full(label_count, scale), shift - shift.mean())
-    fits = [
-        _fit(np.stack([-column / 2, column / 2]), present, _shift_for_label_f1)
-        for column, present in zip(logits.T, gold.T, strict=True)
-    ]
+    fits = [_fit(*problem, _shift_for_label_f1) for problem in _two_class_problems(logits, gold)]
     return Calibration(np.array([scale for scale, _ in fits]), np.array([shift[1] - shift[0] for _, shift in fits]))
+
+
+def fit_temperature(logits: np.ndarray, gold: np.ndarray, task: Task) -> Calibration:
+    """A scale with no shift, which is all that a head without a bias can hold."""
+    logits, gold = np.asarray(logits, dtype=float), np.asarray(gold, dtype=int)
+    if task == Task.MULTI_LABEL:
+        scales = [_temperature(*problem) for problem in _two_class_problems(logits, gold)]
+    else:
+        scales = [_temperature(logits.T.copy(), gold)] * logits.shape[1]
+    return Calibration(np.array(scales), np.zeros(len(scales)))
+
+
+def _two_class_problems(logits: np.ndarray, gold: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [(np.stack([-column / 2, column / 2]), present) for column, present in zip(logits.T, gold.T, strict=True)]
+
+
+def _temperature(logits: np.ndarray, gold: np.ndarray) -> float:
+    return _minimise_log_loss(logits, gold, SCALE_RANGE, with_bias=False)[0] if len(np.unique(gold)) > 1 else 1.0
 
 
 def _fit(logits: np.ndarray, gold: np.ndarray, choose_shift: Callable) -> tuple[float, np.ndarray]:

@@ -9,6 +9,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hftools.data.schema import Task
 from hftools.inference.network import Batch, Network, Signature
+from hftools.models.batching import adapt_to_batches, ignores_padding
 from hftools.models.fast_encoder import find_encoder, has_bf16, speed_up
 from hftools.models.memory import tune_memory
 from hftools.models.opening import open_checkpoint, open_config, task_of
@@ -21,8 +22,8 @@ class TorchRuntime:
     def __init__(self, model: PreTrainedModel, task: Task, bf16: bool, recheck: bool = True) -> None:
         self.model, self.task, self.bf16 = model, task, bf16
         self.recheck = bf16 and recheck
-        if getattr(model.config, "pad_token_id", 0) is None:
-            self.tokens_per_batch = 1  # Such a model cannot tell where a padded row ends.
+        if not ignores_padding(model):
+            self.tokens_per_batch = 1
         elif model.device.type != "cpu":
             self.tokens_per_batch = 32_768
         else:
@@ -66,6 +67,10 @@ def open_for_inference(
     tune_memory()
     task = task_of(open_config(source, trust_remote_code))
     model, tokenizer = open_checkpoint(source, task, trust_remote_code)
+    if getattr(model.config, "pad_token_id", None) is None:
+        # No token is padding, so a decoder's head reads the last one, as in the pipeline. None would forbid batches.
+        model.config.pad_token_id = -1
+    adapt_to_batches(model, tokenizer)
     speed_up(model.requires_grad_(False), first_token_only=task is not Task.TAGGING)
     return model, tokenizer, Signature.of(task, model.config, tokenizer)
 

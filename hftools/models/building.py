@@ -10,13 +10,16 @@ from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.models.arguments import ModelArguments
+from hftools.models.batching import adapt_to_batches
 from hftools.models.elmo import ElmoConfig, ElmoForSequenceClassification
 from hftools.models.elmo_weights import UNTRAINED_OPTIONS, read_elmo
 from hftools.models.embedding import EmbeddingConfig
+from hftools.models.heads import inherit_head
 from hftools.models.lstm_head import LstmHeadConfig, LstmHeadForTokenClassification
 from hftools.models.names import find_model
 from hftools.models.pretrained import label_settings, load_pretrained
 from hftools.models.registry import ARCHITECTURES, register_models
+from hftools.models.reopening import check_tokenizer_reopens
 from hftools.models.settings import apply_settings
 from hftools.models.word_tables import build_word_model
 from hftools.tokenization.normalizer import Cleaning
@@ -70,17 +73,25 @@ def _build_pretrained(source: str, arguments: ModelArguments, cleaning: Cleaning
         _refuse(arguments, "lstm_head")
     if not arguments.lstm_head:
         _refuse(arguments, "model_settings")
-    pretrained, tokenizer = load_pretrained(source, cleaning, corpus, arguments.trust_remote_code)
-    if not arguments.lstm_head:
-        return pretrained, tokenizer
+    model, tokenizer = load_pretrained(source, cleaning, corpus, arguments.trust_remote_code)
+    if arguments.lstm_head:
+        model = _add_lstm_head(model, arguments, corpus)
+        tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = _INPUT_NAMES
+    else:
+        inherit_head(model, source, corpus.task, arguments.trust_remote_code)
+    adapt_to_batches(model, tokenizer)
+    check_tokenizer_reopens(tokenizer, model.config, arguments.trust_remote_code)
+    return model, tokenizer
+
+
+def _add_lstm_head(pretrained: PreTrainedModel, arguments: ModelArguments, corpus: Corpus) -> PreTrainedModel:
     if pretrained.is_remote_code():
-        raise UserError(f"--lstm_head needs an encoder built into transformers, but {source} brings its own code.")
+        raise UserError(f"--lstm_head needs an encoder built into transformers, but {arguments.model} brings code.")
     config = LstmHeadConfig(encoder_config=pretrained.config, **label_settings(corpus))
     apply_settings(config, arguments.model_settings)
     model = LstmHeadForTokenClassification(config)
     model.encoder.load_state_dict(pretrained.base_model.state_dict())
-    tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = _INPUT_NAMES
-    return model, tokenizer
+    return model
 
 
 def _build_elmo(config: ElmoConfig, arguments: ModelArguments, corpus: Corpus) -> ElmoForSequenceClassification:

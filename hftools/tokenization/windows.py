@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
 
 from hftools.data.posts import well_formed
 from hftools.data.schema import MAX_POST_CHARACTERS
@@ -36,7 +37,9 @@ class Windower:
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         self.limit, self.size = limit, min(size, limit)
-        special = self.tokenizer.encode("word").special_tokens_mask
+        # Made by another tokenizer, because this one's cleaning may remove any given word.
+        one_token = Tokenizer(WordLevel({"word": 0}, unk_token="word")).encode("word")
+        special = self.tokenizer.post_process(one_token).special_tokens_mask
         self.lead, self.trail = special.index(0), special[::-1].index(0)
 
     def split(self, texts: Sequence[str], with_offsets: bool = False) -> Windowed:
@@ -65,11 +68,12 @@ class Windower:
 
 
 def pad(rows: Sequence[Sequence[int] | np.ndarray], value: int, multiple: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """The rows filled out on the right, and the mask of what is real. An empty row still gets one position."""
+    """The rows filled out on the right, and the mask of what is real. An empty row reads as one `value`."""
     lengths = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
     mask = np.arange(-(-max(lengths.max(), 1) // multiple) * multiple) < lengths[:, None]
     padded = np.full(mask.shape, value, dtype=np.int64)
     padded[mask] = np.concatenate(rows) if isinstance(rows[0], np.ndarray) else list(chain.from_iterable(rows))
+    mask[:, 0] = True  # Attention over nothing at all would spread over the padding, or give NaN.
     return padded, mask.astype(np.int64)
 
 

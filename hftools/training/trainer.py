@@ -174,7 +174,7 @@ class HateTrainer(Trainer):
 
     def validate(self, split: Dataset) -> Validation:
         runtime = TorchRuntime(self.model.eval(), self.task, self.args.bf16, recheck=False)
-        return validate(Network(self.signature, self.processing_class.backend_tokenizer, runtime), split)
+        return validate(Network(self.signature, self.processing_class.backend_tokenizer, runtime), split, self.model)
 
     def evaluate(
         self, eval_dataset: Dataset | None = None, metric_key_prefix: str = "eval", **_: Any

@@ -10,11 +10,12 @@ from torch import nn
 from hftools.data.schema import Span, Task
 from hftools.data.spans import OUTSIDE, spans_to_tags, tags_to_spans
 from hftools.errors import UserError
-from hftools.evaluation.calibration import Calibration, fit_calibration
+from hftools.evaluation.calibration import Calibration, fit_calibration, fit_temperature
 from hftools.evaluation.metrics import char_f1, quick_scores
 from hftools.inference.decisions import decide, to_probabilities
 from hftools.inference.network import Network, TokenLogits
 from hftools.inference.sharding import sharded
+from hftools.models.heads import find_head
 from hftools.training.loss import batch_accuracy, task_loss
 
 OUTSIDE_SHIFTS = np.linspace(-3, 3, 25)
@@ -29,20 +30,22 @@ class Validation:
     calibration: Calibration
 
 
-def validate(network: Network, split: Dataset) -> Validation:
+def validate(network: Network, split: Dataset, model: nn.Module) -> Validation:
+    """`model` is the one that `network` runs. Its head decides what calibration can be saved."""
+    can_shift = find_head(model).bias is not None
     task, columns = network.signature.task, split.with_format(None)[:]
     if task is Task.TAGGING:
         return _validate_tagger(
-            sharded(network.token_logits, columns["text"]), columns["spans"], network.signature.outputs
+            sharded(network.token_logits, columns["text"]), columns["spans"], network.signature.outputs, can_shift
         )
     logits, gold = np.array(sharded(network.post_logits, columns["text"])), np.array(columns[task.column])
     fit = _fit_of(task, logits, gold)
-    calibration = fit_calibration(logits, gold, task)
+    calibration = (fit_calibration if can_shift else fit_temperature)(logits, gold, task)
     predicted = decide(to_probabilities(calibration.apply(logits), task), task, network.signature.outputs)
     return Validation(fit | quick_scores(task, gold, predicted), calibration)
 
 
-def _validate_tagger(posts: list[TokenLogits], gold: list[list[Span]], tags: list[str]) -> Validation:
+def _validate_tagger(posts: list[TokenLogits], gold: list[list[Span]], tags: list[str], can_shift: bool) -> Validation:
     """The threshold is a shift of the `O` logit, chosen by character F1."""
     names, outside = np.array(tags), np.array(tags) == OUTSIDE
 
@@ -54,10 +57,8 @@ def _validate_tagger(posts: list[TokenLogits], gold: list[list[Span]], tags: lis
         tags.index(tag) for post, spans in zip(posts, gold, strict=True) for tag in spans_to_tags(post.offsets, spans)
     ]
     fit = _fit_of(Task.SINGLE_LABEL, np.concatenate([post.logits for post in posts]), np.array(targets, dtype=int))
-    curve = np.array([score(shift) for shift in OUTSIDE_SHIFTS])
-    best = cautious_peak(curve)
-    calibration = Calibration(scale=np.ones(len(tags)), shift=OUTSIDE_SHIFTS[best] * outside)
-    return Validation(fit | {"char_f1": float(curve[best])}, calibration)
+    shift = OUTSIDE_SHIFTS[cautious_peak(np.array([score(shift) for shift in OUTSIDE_SHIFTS]))] if can_shift else 0.0
+    return Validation(fit | {"char_f1": float(score(shift))}, Calibration(np.ones(len(tags)), shift * outside))
 
 
 def cautious_peak(curve: np.ndarray) -> int:
@@ -81,8 +82,7 @@ def _fit_of(task: Task, logits: np.ndarray, gold: np.ndarray) -> dict[str, float
 @torch.no_grad()
 def fold_into_head(model: nn.Module, calibration: Calibration) -> None:
     """Rewrite the last linear layer, so that the stock pipeline gives calibrated answers by itself."""
-    layers = [module for module in model.modules() if isinstance(module, nn.Linear)]
-    head = next(layer for layer in reversed(layers) if layer.out_features == len(calibration.scale))
+    head = find_head(model)
     scale, shift = (torch.tensor(values).to(head.weight) for values in (calibration.scale, calibration.shift))
     head.weight.mul_(scale[:, None])
     if head.bias is not None:
