@@ -14,6 +14,7 @@ from hftools.console import say
 from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.data.writers import write_predictions
+from hftools.evaluation.collapse import collapse_of
 from hftools.evaluation.metrics import headline, measure
 from hftools.evaluation.operating_points import fit_operating_point, measure_thresholds
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored, score_split
@@ -26,18 +27,14 @@ from hftools.reporting.summary import summarize
 from hftools.training.checkpoints import saving_to
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.prediction import predict_posts
+from hftools.workflows.promise import check_promise, trained_answers
 from hftools.workflows.run import Run
 from hftools.workflows.run_folder import METRICS_FILE, write_json
 
 
 def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
     folder, corpus = run.folder.staging, run.corpus
-    with saving_to(run.folder.path):
-        folder.mkdir()
-        if isinstance(trained, HateTrainer):
-            trained.save_final(folder)
-        else:
-            trained.save(folder)
+    save(run, trained)
     predictor = load(folder, run.model.trust_remote_code, device=str(run.training.device))
     validation = score_split(predictor, corpus.splits["validation"])
     point = set_operating_point(folder, predictor, validation, run.options.operating_point)
@@ -73,6 +70,19 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
     say(summarize(metrics["test"], point))
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")
+
+
+def save(run: Run, trained: HateTrainer | Baseline) -> None:
+    folder = run.folder.staging
+    with saving_to(run.folder.path):
+        folder.mkdir()
+        if isinstance(trained, Baseline):
+            trained.save(folder)
+            return
+    expected = trained_answers(trained)
+    with saving_to(run.folder.path):
+        trained.save_final(folder)
+    check_promise(folder, trained, expected, run.model.trust_remote_code)
 
 
 def set_operating_point(folder: Path, predictor: Predictor, validation: Scored, request: str | None) -> dict | None:
@@ -111,14 +121,9 @@ def training_facts(run: Run, trained: HateTrainer | Baseline, seconds: float) ->
 
 def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[str]:
     warnings = []
-    if validation.task is Task.TAGGING:
-        collapsed = not any(validation.predicted)
-    else:
-        collapsed = len(np.unique(validation.predicted, axis=0)) == 1
-    if collapsed:
+    if collapse := collapse_of(validation):
         warnings.append(
-            "The model has collapsed: it gives every validation post the same answer. "
-            "Try a lower --learning_rate, more --warmup_steps or more data."
+            f"The model has collapsed: {collapse}. Try a lower --learning_rate, more --warmup_steps or more data."
         )
     if isinstance(trained, HateTrainer) and trained.cut_posts:
         warnings.append(
