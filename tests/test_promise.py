@@ -1,14 +1,19 @@
 """What we train is an ordinary checkpoint, and the scores that we report are that checkpoint's."""
 
+import json
+import re
+
 import numpy as np
 import pytest
+from transformers import AutoTokenizer
 
 import hftools
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import Task
+from hftools.training.trainer import HateTrainer
 from tests.runs import metrics_of, stock_pipeline, train
-from tests.tiny import FAMILIES, save_tiny_model
+from tests.tiny import FAMILIES, sample_rows, save_tiny_model
 
 AWKWARD = [
     "you &amp; your friends are idiots &#128514;",
@@ -25,6 +30,17 @@ TAGGERS |= {"lora-tagger": ("hate_spans", "modernbert", "--lora"), "lstm-head": 
 TAGGERS |= {"atlantis": ("hate_spans", "atlantis", "--model_settings", "num_blocks=1")}
 
 
+def write_easy_spans(path):
+    """On the sample's own spans, a tiny tagger learns to mark nothing, which would leave nothing to compare."""
+
+    def spans(text):
+        phrases = re.finditer(r"(?i)\b(?!(you|the|a|and|to)\b)\w+( (?!(you|the|a|and|to)\b)\w+)*", text)
+        return [{"start": phrase.start(), "end": phrase.end()} for phrase in phrases]
+
+    path.write_text("\n".join(json.dumps({"text": row["text"], "spans": spans(row["text"])}) for row in sample_rows()))
+    return path
+
+
 @pytest.fixture(scope="module")
 def test_posts():
     return load_corpus(DataArguments(), Task.SINGLE_LABEL).splits["test"][:]
@@ -32,16 +48,20 @@ def test_posts():
 
 @pytest.fixture(scope="module")
 def texts(test_posts):
-    return AWKWARD + [text[:70] for text in test_posts["text"][:30]]
+    posts = test_posts["text"]
+    # The joined one is longer than the windows in which a post past the model's limit would be read.
+    return [*AWKWARD, *posts[:30], max(posts, key=len), " ".join(posts[30:38])]
 
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
     encoders = {family: save_tiny_model(root / f"base-{family}", family, limit=256) for family in FAMILIES}
+    spans = ["--train_file", write_easy_spans(root / "spans.jsonl"), "--num_train_epochs", 4, "--frozen_layers", 0]
+    spans += ["--eval_strategy", "no", "--save_strategy", "no"]
     for name, (recipe, model, *flags) in (CLASSIFIERS | TAGGERS).items():
-        longer = ["--num_train_epochs", 8, "--eval_strategy", "no", "--save_strategy", "no"] * (name in TAGGERS)
-        train(recipe, root / name, "--model", encoders.get(model, model), "--learning_rate", 5e-3, *longer, *flags)
+        data = spans if name in TAGGERS else []
+        train(recipe, root / name, "--model", encoders.get(model, model), "--learning_rate", 5e-3, *data, *flags)
     return root
 
 
@@ -69,6 +89,8 @@ def test_the_pipeline_gives_our_spans(runs, stock, texts, name, fp32, tolerance)
     ours = hftools.load(runs / name, fp32=fp32).predict(texts)
     found = [(row, span) for row, answer in enumerate(ours) for span in answer["spans"]]
     theirs = [(row, span) for row, spans in enumerate(stock[str(runs / name)]) for span in spans]
+    assert sum(len(answer["spans"]) > 1 for answer in ours) >= 10
+    assert any(" " in span["text"].strip() for _, span in found)
     assert [(row, span["start"], span["end"], span["label"]) for row, span in found] == [
         (row, span["start"], span["end"], span["entity_group"]) for row, span in theirs
     ]
@@ -76,8 +98,35 @@ def test_the_pipeline_gives_our_spans(runs, stock, texts, name, fp32, tolerance)
     assert all(span["text"] == texts[row][span["start"] : span["end"]] for row, span in found)
 
 
-def test_the_taggers_find_spans_to_compare(runs, stock):
-    assert sum(any(stock[str(runs / name)]) for name in TAGGERS) >= 3
+def test_the_posts_compared_are_of_every_length_that_the_pipeline_reads(runs, texts):
+    signature = hftools.load(runs / "bert").score.__self__.signature
+    longest = max(map(len, AutoTokenizer.from_pretrained(runs / "bert")(texts).input_ids))
+    assert signature.window < longest <= signature.limit
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "finding"),
+    [
+        ("tokenizer_config.json", {"tokenizer_class": "BertTokenizer"}, "tokenizer reads posts differently"),
+        ("config.json", {"problem_type": "multi_label_classification"}, "differ from the trained model's"),
+        ("config.json", {"n_layers": 1}, "differ from the trained model's"),
+    ],
+)
+def test_a_run_that_saves_another_model_does_not_finish(tiny_encoder, tmp_path, monkeypatch, file, change, finding):
+    def save_wrongly(trainer, folder, save=HateTrainer.save_final):
+        save(trainer, folder)
+        (folder / file).write_text(json.dumps(json.loads((folder / file).read_bytes()) | change))
+
+    monkeypatch.setattr(HateTrainer, "save_final", save_wrongly)
+    with pytest.raises(SystemExit, match=finding):
+        train("davidson", tmp_path, "--model", tiny_encoder, "--learning_rate", 5e-3)
+    assert not (tmp_path / "config.json").exists()
+
+
+def test_a_run_that_we_would_score_wrongly_does_not_finish(tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr("hftools.inference.torch_runtime.speed_up", lambda model, **_: model.classifier.weight.neg_())
+    with pytest.raises(SystemExit, match=r"differ from hftools\.load's"):
+        train("davidson", tmp_path, "--model", tiny_encoder, "--learning_rate", 5e-3)
 
 
 def test_the_reported_score_is_the_saved_models(runs, test_posts):

@@ -39,10 +39,10 @@ answers = {}
 for case, folder in folders.items():
     if "tagging" in case:
         tag = pipeline("token-classification", model=folder, trust_remote_code=True, ignore_labels=[])
-        answers[case] = [[float(token["score"]) for token in tokens] for tokens in tag(texts)]
+        answers[case] = [[(token["entity"], float(token["score"])) for token in tokens] for tokens in tag(texts)]
     else:
         classify = pipeline("text-classification", model=folder, trust_remote_code=True, top_k=None)
-        answers[case] = [sorted(label["score"] for label in labels) for labels in classify(texts, truncation=True)]
+        answers[case] = [{one["label"]: one["score"] for one in labels} for labels in classify(texts, truncation=True)]
 json.dump(answers, sys.stdout)
 """
 
@@ -201,12 +201,15 @@ def test_the_stock_pipeline_agrees_without_hftools(train, tmp_path):
     answers = json.loads(process.stdout)
     for case in CASES:
         trained = train(case)
+        names = trained.model.config.id2label
         for text, scores in zip(texts, answers[case], strict=True):
             logits = trained.logits([text])[0]
             expected = logits.sigmoid() if trained.task == Task.MULTI_LABEL else logits.softmax(-1)
             if trained.task == Task.TAGGING:
                 special = trained.tokenizer(text, truncation=True, return_special_tokens_mask=True).special_tokens_mask
-                expected = expected.amax(-1)[torch.tensor(special) == 0]
+                best, tags = expected[torch.tensor(special) == 0].max(-1)
+                assert [tag for tag, _ in scores] == [names[tag] for tag in tags.tolist()], case
+                assert [score for _, score in scores] == pytest.approx(best.tolist(), abs=1e-5), case
             else:
-                expected = expected.sort().values
-            assert scores == pytest.approx(expected.tolist(), abs=1e-5), case
+                by_label = {names[index]: score for index, score in enumerate(expected.tolist())}
+                assert scores == pytest.approx(by_label, abs=1e-5), case

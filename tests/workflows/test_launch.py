@@ -2,28 +2,48 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 
 import hftools
+from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
+from hftools.evaluation.metrics import char_f1
+from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.workflows.flags import parse_flags
 from tests.runs import metrics_of, train
 from tests.tiny import sample_rows
 
 
+def score_again(run):
+    """The run's headline test score, from its saved model's answers on the raw posts."""
+    test, predictor = Scored.load(run / PREDICTIONS_FILE), hftools.load(run)
+    text_of = {row["id"]: row["text"] for row in sample_rows()}
+    texts = [text_of[post] for post in test.ids]
+    if test.task is Task.TAGGING:
+        return char_f1(test.gold, [row["spans"] for row in predictor.predict(texts)])
+    return f1_score(test.gold, predictor.decide(predictor.probabilities(texts)), average="macro", zero_division=0)
+
+
 @pytest.mark.parametrize("recipe", ["hasoc_task1", "davidson", "jigsaw", "hate_spans", "moderation"])
 def test_every_recipe_runs_on_the_sample_and_says_so(recipe, tiny_encoder, tmp_path, capsys):
-    model = [] if recipe in ("davidson", "hate_spans") else ["--model", tiny_encoder]
+    model = [] if recipe in ("davidson", "hate_spans") else ["--model", tiny_encoder, "--learning_rate", 5e-3]
     metrics = train(recipe, tmp_path, *model)
     said = capsys.readouterr().err.strip().splitlines()
     assert "bundled sample" in said[0]
     assert "bundled sample" in said[-1]
     assert "bundled sample" in (tmp_path / "README.md").read_text()
     assert metrics["train"]["samples_per_second"] > 0
-    assert 0 <= metrics["test"]["char_f1" if recipe == "hate_spans" else "macro_f1"] <= 1
+    assert metrics["test"]["char_f1" if recipe == "hate_spans" else "macro_f1"] == pytest.approx(score_again(tmp_path))
     names = {path.name for path in tmp_path.iterdir()}
     assert {"model.safetensors", "report.html", "run.json"} <= names
     assert not [name for name in names if name.endswith((".bin", ".pt")) or name == "checkpoints"]
     assert ("audit.json" in names) == (recipe == "moderation")
+
+
+def test_a_run_beats_any_constant_answer(tmp_path):
+    score = train("hasoc_task1", tmp_path, "--model", "tfidf-lr", "--num_train_epochs", 8)["test"]["macro_f1"]
+    gold = Scored.load(tmp_path / PREDICTIONS_FILE).gold
+    assert score > max(f1_score(gold, np.full_like(gold, label), average="macro") for label in (0, 1)) + 0.15
 
 
 def test_moderation_without_hatecheck_says_so_and_audits_its_test_posts(tmp_path, monkeypatch):
@@ -99,9 +119,10 @@ def test_a_test_file_without_labels_gets_a_submission(tmp_path):
     ]
 
 
-def test_a_collapsed_tagger_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr("hftools.training.validation.OUTSIDE_SHIFTS", np.array([50.0]))
-    assert "collapsed" in train("hate_spans", tmp_path, "--model", "bilstm")["warnings"][0]
+@pytest.mark.parametrize(("shift", "warning"), [(50.0, "marks nothing"), (-50.0, "marks nearly all")])
+def test_a_collapsed_tagger_says_so(shift, warning, tmp_path, monkeypatch):
+    monkeypatch.setattr("hftools.training.validation.OUTSIDE_SHIFTS", np.array([shift]))
+    assert warning in train("hate_spans", tmp_path, "--model", "bilstm")["warnings"][0]
 
 
 @pytest.mark.parametrize(
