@@ -5,7 +5,9 @@ import re
 import string
 import unicodedata
 
-_NOISE = re.compile(r"https?://\S+|www\.\S+|@\w+|\brt\b|\burl\b")
+from hftools.data.wordlists import LINK, MENTION
+
+_NOISE = re.compile(rf"{LINK}|{MENTION}|\brt\b|\burl\b")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]")
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}\u2010-\u2027]+")
 

@@ -11,7 +11,7 @@ from string import ascii_letters
 from tokenizers import Regex
 from tokenizers.normalizers import NFKC, Normalizer, Replace, Sequence
 
-from hftools.data.wordlists import LEETSPEAK, LOOKALIKES, STOP_WORDS
+from hftools.data.wordlists import LEETSPEAK, LINK_BODY, LOOKALIKES, STOP_WORDS
 from hftools.errors import UserError
 from hftools.tokenization.emoji import COMMON_EMOJI
 
@@ -23,6 +23,7 @@ NAMED_ENTITIES = ("lt", "gt", "quot", "apos", "nbsp")
 MARK = "\u2063"
 # Where the previous match ended, so that a test made at the start of a word holds for the rest of it.
 CONTINUED = r"\G(?!\A)"
+SHORT_WORDS = frozenset({"go", "no", "u", "ur", "ya"})
 # Styles that NFKC leaves alone: small capitals, and white letters on black circles and squares.
 SMALL_CAPITALS = dict(zip("abcdefghijklmnopqrstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ", strict=True))
 STYLED = {
@@ -36,7 +37,7 @@ class Cleaning:
     """How the saved tokenizer cleans a post."""
 
     normalize: bool = field(
-        default=True, metadata={"help": "Decode HTML entities, mask links and mentions, and undo disguises."}
+        default=True, metadata={"help": "Decode HTML entities, mask links, split hashtags and undo disguises."}
     )
     keep_emoji: bool = field(default=True, metadata={"help": "Give common emoji tokens where an encoder lacks them."})
     squeeze_letters: bool = field(default=True, metadata={"help": "Shorten stretched words: 'sooooo' becomes 'soo'."})
@@ -57,8 +58,8 @@ def build_normalizer(cleaning: Cleaning) -> Normalizer:
     """The steps that `cleaning` asks for, as one normalizer."""
     steps: list[Normalizer] = []
     if cleaning.normalize:
-        steps += [*_decode_entities(), *_unify_characters(), *_mask_links_and_mentions()]
-        steps += [*_restore_letters(), *_join_split_words()]
+        steps += [*_decode_entities(), *_unify_characters(), *_mask_links()]
+        steps += [*_restore_letters(), *_split_hashtags_and_mentions(), *_join_split_words()]
     if cleaning.squeeze_letters:
         # Exactly three can be a spelling ("Schifffahrt", "VIII", "KKK"), unless they end a word or are long vowels.
         steps.append(_replace(r"([A-Za-z])\K(?:\1{2,}(?=\1)|(?<=[A-Za-z][a-z])\1(?=\1(?:\b|(?<=[aiouy]))))"))
@@ -80,11 +81,12 @@ def _replace(pattern: str, replacement: str = "") -> Normalizer:
 def _decode_entities() -> list[Normalizer]:
     return [
         _replace(r"&\K(?:amp;)++"),
+        _replace(r"&#[Xx]?\K0++(?=\h++;)"),
         *(Replace(f"&{name};", unescape(f"&{name};")) for name in NAMED_ENTITIES),
         Replace("&#x27;", "'"),
         *(Replace(f"&#{ord(character)};", character) for character in DECODED_CHARACTERS),
-        # From 8192 up: the rarer punctuation, symbols and emoji, which would each cost several meaningless tokens.
-        _replace(r"(?:&#(?:[89]\d{3}|1[0-2]\d{3}|65\d{3}|12\d{4});)++", " "),
+        # Spaces, and from 8192 up the rarer punctuation, symbols and emoji, which would each cost several meaningless tokens.
+        _replace(r"(?:&#(?:32|160|[Xx]20|[89]\d{3}|1[0-2]\d{3}|65\d{3}|12\d{4});)++", " "),
     ]
 
 
@@ -103,14 +105,22 @@ def _unify_characters() -> list[Normalizer]:
     ]
 
 
-def _mask_links_and_mentions() -> list[Normalizer]:
-    name = r"\w{1,30}(?![\w@$])"
+def _mask_links() -> list[Normalizer]:
     return [
         _replace(r"w(?<![\w.@/]w)(?=ww\.\w)", "http://w"),
-        _replace(r"[Hh]\K(?i:ttps?)://[!#-;=?-~]*[A-Za-z0-9/]", "ttp"),
-        # "@name" becomes "@ser" and then "user", so that the word starts and ends where the mention did.
-        _replace(rf"@(?<![\w@$]@)\K{name}(?: +@{name})*+", "ser"),
-        _replace(r"@(?<![\w@$]@)(?=ser\b)", "u"),
+        _replace(rf"[Hh]\K(?i:ttps?)://{LINK_BODY}", "ttp"),
+    ]
+
+
+def _split_hashtags_and_mentions() -> list[Normalizer]:
+    """They keep their words, which may be the abuse. Only a run of the placeholder "@user" shrinks, to "user"."""
+    placeholder = r"(?i:user)(?![A-Za-z0-9_])"
+    rest_of_word = r"(?:\p{Lu}?[\p{Ll}\d_]++|\p{Lu}+)(?=\p{Lu}\p{Ll}|(?<=\p{Ll})\p{Lu})"
+    return [
+        # By way of "@ser", so that the word starts and ends where the run did.
+        _replace(rf"@(?<![A-Za-z0-9_@$]@)\K{placeholder}(?: +@{placeholder})*+", "ser"),
+        _replace(r"@(?<![A-Za-z0-9_@$]@)(?=ser(?![A-Za-z0-9_]))", "u"),
+        _replace(rf"[#@](?<![A-Za-z0-9&].)(?=\p{{L}})\K|{CONTINUED}{rest_of_word}\K", " "),
     ]
 
 
@@ -125,26 +135,44 @@ def _restore_letters() -> list[Normalizer]:
         rf"(?=[{lookalikes}]*+[{latin}]|\p{{Cyrillic}}++\p{{Greek}}|\p{{Greek}}++\p{{Cyrillic}})"
         rf"(?=[{latin}{lookalikes}]++(?!\p{{L}}))"
     )
-    # Digits between letters, but not in "b4u", "H1N1", "mp3s" or an e-mail address.
+    # Digits between letters, but not in "b4u", "H1N1", "mp3s", a mention, an e-mail address or "you@idiot".
     leet_word = (
         rf"(?<![\w@$])(?=[{leet}]*+[A-Za-z]++[{leet}]{{1,3}}(?!s\b)[a-z])"
-        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))"
+        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))(?!@|[A-Za-z]{{3,}}+@[A-Za-z]{{3}})"
     )
     stand_ins = {letter: "".join(table.get(letter, "") for table in tables) for letter in ascii_letters}
     return [
         _replace(rf"(?:{mixed_word}|{CONTINUED})[\p{{Latin}}&&[^{styled}]]*+[{lookalikes}{styled}]\K", MARK),
         _replace(rf"(?:{leet_word}|{CONTINUED})[A-Za-z]*+[{leet}]\K", MARK),
-        *(_replace(f"[{odd}]{MARK}", letter) for letter, odd in stand_ins.items() if odd),
+        _replace(r"&#(?:6[5-9]|[78]\d|9[07-9]|1[01]\d|12[0-2]|(?i:x(?:[46][1-9a-f]|[57][0-9a])));\K", MARK),
+        *(_replace(f"(?:[{odd}]{_entities_of(letter)}){MARK}", letter) for letter, odd in stand_ins.items() if odd),
     ]
+
+
+def _entities_of(letter: str) -> str:
+    """Further alternatives for a small letter's pattern. Its capital shares them, which saves a pass."""
+    if letter.isupper():
+        return ""
+    small, capital = ord(letter), ord(letter.upper())
+    return f"|&#(?:{small}|{capital}|[Xx](?:{small:x}|{capital:x}|{small:X}|{capital:X}));"
 
 
 def _join_split_words() -> list[Normalizer]:
     separators, single = " ._*-", r"[A-Za-z](?![^\W_]|['’])"
+    # A spaced word swallows the "a" before it. It is an article if what follows could be a singular English word.
+    may_be_article = r"[Aa](?<![\w'’].)(?= )(?<!\b(?i:an|the|you) .)"
+    onset = r"(?:[bcfgps] l|[bcdfgpt] r|[cstw] h|s [cklmnptw]|s [cpt] r|[dt] w|[b-df-hj-np-tvwz]) [aeiouy]"
+    singular = rf"(?={single}(?: {single}){{2,30}}(?! {single})(?<![Ss]))"
+    article = rf"{may_be_article} (?=(?i:{onset})){singular}"
     # Four or more single letters with the same separator between them: fewer may be "u r a" or "U.S.A".
-    first_gap = rf"(?<![\w'’])[A-Za-z]\K([{separators}])(?=(?:{single}\1){{2}}{single})"
+    first_gap = rf"(?<![\w'’])(?!{article})[A-Za-z]\K([{separators}])(?=(?:{single}\1){{2}}{single})"
     later_gaps = (rf"\G(?<=[{separator}])[A-Za-z]\K[{separator}](?={single})" for separator in separators)
+    short_word = "|".join(sorted(word for word in STOP_WORDS | SHORT_WORDS if len(word) <= 2))
+    fragment = rf"(?!(?i:{short_word})(?![A-Za-z]))[A-Za-z]{{1,2}}"
     return [
+        _replace(rf"{may_be_article}\K (?=(?i:n [aeiou])(?: {single}){{3}})"),
         _replace("|".join([first_gap, *later_gaps])),
-        # A word's only underscore. Several are more likely to stand for spaces.
-        _replace(r"_(?<=[A-Za-z]_)(?=[A-Za-z]++\b(?!@))(?<!_[A-Za-z]{1,20}_)"),
+        # An underscore stands for a space, unless it cuts off a letter or two that are no word.
+        _replace(rf"\b{fragment}\K_(?=[A-Za-z]++\b)|_(?<=[A-Za-z]_)(?={fragment}\b)"),
+        _replace(r"_(?<=\p{L}_)_*+(?=\p{L})", " "),
     ]

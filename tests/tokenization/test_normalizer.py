@@ -1,3 +1,4 @@
+import re
 import unicodedata
 from random import Random
 
@@ -15,7 +16,7 @@ from hftools.tokenization.subwords import with_cleaning
 from tests.tiny import FAMILIES, sample_rows, save_tiny_model, tiny_tokenizer
 
 clean = build_normalizer(Cleaning()).normalize_str
-MESSY = "@dan_k @al you &amp; that іd\u200biоt 😂 https://example.com/a?b=1 sooooo ｓｔｕｐｉｄ"
+MESSY = "@USER @user you &amp; that іd\u200biоt 😂 https://example.com/a?b=1 sooooo ｓｔｕｐｉｄ"
 TIDY = "user you & that idiot 😂 http soo stupid"
 
 
@@ -36,7 +37,15 @@ def reloaded(request, tmp_path_factory):
         ("&#8220;ha&#8221;&#128514;&#9733;&#128999;ok", "“ha”😂 ok"),
         ("see HTTPS://t.co/x1, or www.example.org/a.", "see Http, or http."),
         ("https://example.com/你好", "http你好"),
-        ("RT @a_1: hi .@b (@c)", "RT user: hi .user (user)"),
+        ("RT @user: hi .@user @user (@username) @user你好", "RT user: hi .user (@ username) user你好"),
+        ("a @stupid @StupidIdiot @big_fool @sam你好", "a @ stupid @ Stupid Idiot @ big fool @ sam你好"),
+        ("#YouAreAStupidIdiot #USAToday #lol #1 C#", "# You Are A Stupid Idiot # USA Today # lol #1 C#"),
+        ("https://t.co/abc,you fool http://t.co/x...fool", "http,you fool http...fool"),
+        ("https://my-site.example/2020/you-stupid-fool", "http/you-stupid-fool"),
+        ("&#105;&#x64;&#0105;&#X6F;&#84;&#32;&#228;", "idiot &#228;"),
+        ("a m o r o n, a n i d i o t, A C L O W N", "a moron, an idiot, A CLOWN"),
+        ("a w f u l a p e, a p e s, an a n i m a l", "awfulape, apes, an animal"),
+        ("stupid_idiot u_fool you_are_a_clown you@idiot", "stupid idiot u fool you are a clown you@idiot"),
         ("𝐢𝐝𝐢𝐨𝐭 ⓘⓓⓘⓞⓣ ɪᴅɪᴏᴛ 🅸🅳🅸🅾🆃 i̶d̶i̶o̶t̶", "idiot idiot idiot idiot idiot"),
         ("i\u200dd\u200ci\u00ado\ufefft\u202e", "idiot"),
         ("HАΤЕ мир lοsеr һατе", "HATE мир loser hate"),
@@ -53,8 +62,8 @@ def test_default_cleaning(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "Write to first_last@example.com or meet me @ 5, it's $100 for H1N1 shots in the 1920s",
-        "u r a star, am I a fan of the U.S.A. and of mp3s? Henry VIII, b4u, snake_case_name, 1000000",
+        "Write to first.last@example.com or meet me @ 5, it's $100 for H1N1 shots in the 1920s",
+        "u r a star, am I a fan of the U.S.A. and of mp3s? Henry VIII, b4u, 1000000",
         "Die Schifffahrt grüßt: Brennnesseln, Kaffeeernte, z.B. Öl, i.d.R. süß",
         "Я и в с о сор, а роса у моря. Длинношеее животное купило iPhone",
         "Tôi ở Hà Nội, người Việt rất thân thiện ạ",
@@ -94,12 +103,33 @@ def test_each_of_the_papers_options(options, expected):
     )
 
 
+PLAIN_WORDS = st.lists(
+    st.sampled_from(["you", "stupid", "idiot", "are", "big", "clown", "fool"]), min_size=2, max_size=5
+)
+WAYS_TO_JOIN = [
+    *(separator.join for separator in [" @", " #", "_", "__", "-", "@", ",", "&#32;"]),
+    lambda words: "#" + "".join(map(str.title, words)),
+    lambda words: "@" + "_".join(words),
+    lambda words: "https://t.co/aB3," + " ".join(words),
+    lambda words: "https://example.com/" + "-".join(words),
+    lambda words: "".join(f"&#{ord(letter)};" for letter in " ".join(words)),
+]
+
+
+@pytest.mark.parametrize("join", WAYS_TO_JOIN)
+@given(PLAIN_WORDS)
+def test_cleaning_loses_no_word_that_a_reader_sees(join, words):
+    assert re.findall("[a-z]+", clean(join(words)).lower().removeprefix("http")) == words
+
+
 def test_an_absurd_word_length_is_refused():
     with pytest.raises(UserError, match="min_word_length"):
         Cleaning(min_word_length=500)
 
 
-@pytest.mark.parametrize("unit", ["a", "а", "a1", "a ", "a_", "@a ", "http://", "&amp;", "\u0301"])
+@pytest.mark.parametrize(
+    "unit", ["a", "а", "a1", "a ", "a m o ", "a_", "_", "@user ", "#aB", "aB", "http://", "&amp;", "\u0301"]
+)
 def test_the_longest_repetitive_post_does_not_exhaust_the_regex_engine(unit):
     assert clean(unit * (MAX_POST_CHARACTERS // len(unit) - 10) + "\nіdiot").endswith("\nidiot")
 
@@ -113,7 +143,7 @@ def test_cleaning_survives_a_reload(reloaded):
 def test_offsets_cover_the_original_words(reloaded):
     _, cleaned = reloaded
     offsets = [pair for pair in cleaned(MESSY, return_offsets_mapping=True)["offset_mapping"] if pair[0] < pair[1]]
-    for word in ["@dan_k @al", "you", "іd\u200biоt", "https://example.com/a?b=1", "sooooo", "ｓｔｕｐｉｄ"]:
+    for word in ["@USER @user", "you", "іd\u200biоt", "https://example.com/a?b=1", "sooooo", "ｓｔｕｐｉｄ"]:
         first = MESSY.index(word)
         touching = [pair for pair in offsets if pair[0] < first + len(word) and pair[1] > first]
         assert MESSY[touching[0][0] : touching[-1][1]].strip() == word
