@@ -43,6 +43,7 @@ class Corpus:
     notes: list[str] = field(default_factory=list)
     unlabelled_test: Path | None = None
     test_is_given: bool = True
+    never_trained_on: dict[str, set[str]] = field(default_factory=dict, repr=False)
 
     def fingerprints(self) -> dict[str, str]:
         """A SHA-256 of each split's texts and targets, in order."""
@@ -112,7 +113,10 @@ def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Cor
         splits = _datasets(items, task, corpus.labels)
         note = f"Fold {number} of {k} splits the posts afresh: {describe_sizes(splits)}."
         notes.append(note + (f" Left out further copies of held-out posts: {copies:,}." if copies else ""))
-        yield replace(corpus, splits=splits, notes=[*corpus.notes, *notes], unlabelled_test=None)
+        resplit = replace(corpus, splits=splits, notes=[*corpus.notes, *notes], unlabelled_test=None)
+        for source, keys in corpus.never_trained_on.items():
+            resplit = _without_keys(resplit, keys, source)
+        yield resplit
 
 
 def describe_sizes(splits: DatasetDict) -> str:
@@ -120,8 +124,12 @@ def describe_sizes(splits: DatasetDict) -> str:
 
 
 def without_posts(corpus: Corpus, texts: Iterable[str], source: str) -> Corpus:
-    """The corpus with no copy of these texts, such as an audit's cases, among its training posts."""
+    """The corpus with no copy of these texts, such as an audit's cases, among the training posts of any fold."""
     keys = set(map(duplicate_key, texts))
+    return _without_keys(replace(corpus, never_trained_on=corpus.never_trained_on | {source: keys}), keys, source)
+
+
+def _without_keys(corpus: Corpus, keys: set[str], source: str) -> Corpus:
     train = corpus.splits["train"]
     kept = [index for index, text in enumerate(train["text"][:]) if duplicate_key(text) not in keys]
     if len(kept) == len(train):

@@ -205,3 +205,16 @@ def test_the_sample_serves_every_task(task):
 def test_flags_that_make_no_sense_are_refused(flags):
     with pytest.raises(UserError, match="--"):
         load(**flags)
+
+
+@pytest.mark.parametrize("lead", ["@sam", "https://t.co/abc", "www.example.com/a,"])
+def test_a_mention_or_link_does_not_swallow_the_sentence_attached_to_it(lead):
+    sentences = ["你是个笨蛋", "今天天气很好", "ありがとう", "ขอบคุณมาก"]
+    assert [duplicate_key(lead + sentence) for sentence in sentences] == list(map(duplicate_key, sentences))
+
+
+def test_posts_that_are_kept_out_train_no_fold():
+    corpus = load_corpus(DataArguments(), Task.SINGLE_LABEL)
+    cases = {text for split in corpus.splits.values() for text in split["text"][:10]}
+    for fold in make_folds(without_posts(corpus, cases, "the suite"), 3, DataArguments()):
+        assert cases.isdisjoint(fold.splits["train"]["text"][:])
