@@ -1,10 +1,13 @@
 """Train a small student on a classifier's scores."""
 
+import json
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from datasets import Dataset
 from transformers import PreTrainedTokenizerFast
+from transformers.utils import cached_file
 
 from hftools.console import say
 from hftools.data.corpus import Corpus
@@ -26,6 +29,7 @@ from hftools.training.trainer import HateTrainer
 from hftools.workflows.flags import group
 from hftools.workflows.launch import Recipe, launch
 from hftools.workflows.run import Run
+from hftools.workflows.run_folder import METRICS_FILE
 
 MOST_WORDS = 30_000
 STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
@@ -37,9 +41,18 @@ class Distillation:
     fragments: int = field(default=40_000, metadata={"help": "How many fragments of posts the teacher labels."})
 
 
+def requested_operating_point(teacher: str) -> dict[str, str]:
+    """The teacher's request, as a default flag. Its thresholds would not suit the student's scores."""
+    try:
+        point = json.loads(Path(cached_file(teacher, METRICS_FILE)).read_bytes())["operating_point"]
+        return {"operating_point": point["request"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}  # Other people's models have no such file.
+
+
 def distill(teacher: str, argv: list[str]) -> None:
     refuse_unless_checkpoint(teacher)
-    defaults = STUDENT_DEFAULTS | {"teacher": teacher}
+    defaults = STUDENT_DEFAULTS | {"teacher": teacher} | requested_operating_point(teacher)
     launch(Recipe("distill", Task.SINGLE_LABEL, train, defaults, more_flags=[Distillation], neural_only=True), argv)
 
 
@@ -50,6 +63,8 @@ def train(run: Run) -> HateTrainer:
     if not isinstance(teacher, Classifier):
         raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
     columns = teacher_columns(teacher, run.corpus)
+    if teacher.thresholds and not run.options.operating_point:
+        raise UserError(f"{source} has thresholds, but no record of what they were fitted for. Pass --operating_point.")
     if find_encoder(network) is None:
         raise UserError(f"Expected a pretrained encoder as the teacher, but {source} is already a small model.")
     tokenizer = with_cleaning(tokenizer, run.cleaning)

@@ -10,7 +10,7 @@ from hftools.data.corpus import load_corpus
 from hftools.data.duplicates import duplicate_key
 from hftools.data.schema import Task
 from hftools.workflows import distillation
-from tests.runs import train
+from tests.runs import metrics_of, train
 from tests.tiny import sample_rows
 
 TEACHER_FLAGS = "--learning_rate 5e-3 --num_train_epochs 6 --frozen_layers 0"
@@ -47,3 +47,17 @@ def test_an_export_is_refused_as_a_teacher(tmp_path):
     (tmp_path / "export.json").touch()
     with pytest.raises(SystemExit, match="Expected a neural checkpoint"):
         main(["distill", str(tmp_path), "--output_dir", str(tmp_path / "student")])
+
+
+def test_the_student_is_fitted_to_its_teachers_operating_point(tiny_encoder, tmp_path):
+    teacher, student = tmp_path / "teacher", tmp_path / "student"
+    train("hasoc_task1", teacher, "--model", tiny_encoder, "--operating_point", "recall 100%")
+    command = ["distill", str(teacher), "--fragments", "10", "--max_steps", "2", "--output_dir"]
+    main([*command, str(student)])
+    point = metrics_of(student)["operating_point"]
+    assert (point["request"], point["validation"]["HOF"]["recall"]) == ("recall 100%", 1)
+    assert hftools.load(student).thresholds == point["thresholds"] != hftools.load(teacher).thresholds
+
+    (teacher / "metrics.json").unlink()
+    with pytest.raises(SystemExit, match="Pass --operating_point"):
+        main([*command, str(tmp_path / "other")])
