@@ -33,7 +33,8 @@ def main() -> None:
 
     recipe, task, score = JOBS[flags.dataset]
     stock = [f"{ROOT}/scripts/stock_trainer.py", "--task", task]
-    ours = [f"{ROOT}/recipes/{recipe}.py", "--overwrite_output_dir"]
+    # As the README starts it. The peer is started with python, since this launcher would give it one core.
+    ours = ["-m", "accelerate.commands.launch", f"{ROOT}/recipes/{recipe}.py", "--overwrite_output_dir"]
     commands = {
         "tuned": stock,
         "untuned": [*stock, "--untuned"],

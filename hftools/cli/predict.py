@@ -38,10 +38,10 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.output, arguments.file)
     if arguments.highlight and (arguments.output or arguments.format):
         raise UserError("--highlight prints to the terminal. It cannot go with --output or --format.")
-    if "ACCELERATE_USE_CPU" in os.environ:
+    if os.environ.keys() & {"ACCELERATE_USE_CPU", "WORLD_SIZE"}:
         from hftools.inference.processes import ensure_processes
 
-        ensure_processes(use_gpus=os.environ["ACCELERATE_USE_CPU"] != "True")
+        ensure_processes(use_gpus=os.environ.get("ACCELERATE_USE_CPU") != "True")
     posts = read_posts(arguments.file, arguments.text_column)
     predictor = load(arguments.model, arguments.trust_remote_code, fp32=arguments.fp32)
     if (arguments.highlight or arguments.mask) and predictor.task is not Task.TAGGING:

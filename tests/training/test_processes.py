@@ -2,8 +2,10 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from hftools.cli import main
 from hftools.data.sources import SAMPLE
 from hftools.workflows.launch import launch
 from tests.runs import metrics_of
+from tests.tiny import save_tiny_model
 from tests.training import steady_recipe
 
 ROOT = Path(__file__).parents[2]
@@ -32,8 +35,21 @@ LAUNCHERS = {
 }
 
 
-def start(*command):
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+ENVIRONMENT = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+# Prints each rank's threads, on a machine said to have eight cores.
+THREAD_PROBE = """
+import os, torch
+from joblib import cpu_count
+from hftools.inference import processes
+processes.cpu_count = lambda **_: 8
+processes.ensure_processes(use_gpus=False)
+threads = int(os.environ["OMP_NUM_THREADS"])
+assert torch.get_num_threads() >= min(threads, cpu_count(only_physical_cores=True))
+os.write(1, b"%d " % threads)
+"""
+
+
+def start(*command, environment=ENVIRONMENT):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     return done
@@ -83,3 +99,33 @@ def test_predict_shares_a_file_between_processes_and_keeps_its_order(tiny_encode
     )
     assert [row["id"] for row in two] == [row["id"] for row in one]
     assert [row["scores"]["HOF"] for row in two] == pytest.approx([row["scores"]["HOF"] for row in one], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("launcher", "asked", "threads"),
+    [
+        (ACCELERATE, {}, "8"),
+        ([*ACCELERATE, "--config_file", ROOT / "accelerate_config.yaml"], {}, "8"),
+        ([*ACCELERATE, "--num_processes", "2"], {}, "4 4"),
+        (LAUNCHERS["torchrun"], {}, "4 4"),
+        (ACCELERATE, {"OMP_NUM_THREADS": "1"}, "1"),
+        ([*ACCELERATE, "--num_cpu_threads_per_process", "1"], {}, "1"),
+    ],
+)
+def test_every_launcher_shares_out_all_cores_unless_asked_for_fewer(launcher, asked, threads, tmp_path):
+    (tmp_path / "probe.py").write_text(THREAD_PROBE)
+    environment = {name: value for name, value in ENVIRONMENT.items() if name != "OMP_NUM_THREADS"} | asked
+    assert start(*launcher, tmp_path / "probe.py", environment=environment).stdout.strip() == threads
+
+
+@pytest.mark.parametrize("mode", ["--multi_gpu", "--cpu"])
+def test_the_manuals_command_for_several_machines_with_weights_left_unused(mode, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    encoder = save_tiny_model(tmp_path / "encoder", "longformer", attention_window=8)
+    launcher = [*ACCELERATE, mode, "--num_machines", "2", "--num_processes", "2"]
+    launcher += ["--main_process_ip", "127.0.0.1", "--main_process_port", port, "--machine_rank"]
+    recipe = [ROOT / "recipes/hasoc_task1.py", "--model", encoder, "--max_steps", "3", "--output_dir", tmp_path / "run"]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda rank: start(*launcher, rank, *recipe, "--ddp_timeout", "120"), "01"))
+    assert metrics_of(tmp_path / "run")["train"]["world_size"] == 2
