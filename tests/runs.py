@@ -1,6 +1,7 @@
 """Run recipes in this process, and the stock pipeline in one that cannot import hftools."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -20,7 +21,9 @@ print(json.dumps(answers, default=float))
 
 def train(recipe, folder, *flags):
     """Train quickly on the bundled sample, unless the flags say otherwise, and return the metrics."""
-    main(["train", recipe, "--output_dir", str(folder), "--num_train_epochs", "2", *map(str, flags)])
+    words = [str(flag) for flag in flags]
+    scikit_learn = any(re.fullmatch(r"(--model=)?(tfidf-(knn|forest|vote),?)+", word) for word in words)
+    main(["train", recipe, "--output_dir", str(folder), *([] if scikit_learn else ["--num_train_epochs", "2"]), *words])
     return metrics_of(folder) if (folder / "metrics.json").exists() else None
 
 

@@ -12,7 +12,7 @@ RUN_FILES = ("metrics.json", "run.json", PREDICTIONS_FILE)
 # Runs that differ only in these flags are repeats of one experiment.
 REPEAT_FLAGS = frozenset(
     {"seed", "data_seed", "split_seed", "output_dir", "overwrite_output_dir", "resume_from_checkpoint", "run_name"}
-    | {"push_to_hub", "hub_model_id", "hub_private_repo", "report_to", "disable_tqdm"}
+    | {"push_to_hub", "hub_model_id", "hub_private_repo", "hub_revision", "hub_strategy", "report_to", "disable_tqdm"}
 )
 
 

@@ -1,5 +1,6 @@
 """A tokenizer and a runtime, as one function from raw posts to logits."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,10 +76,12 @@ def allowance(harm: np.ndarray) -> np.ndarray:
 
 
 class Network:
-    def __init__(self, signature: Signature, tokenizer: Tokenizer, runtime: Runtime) -> None:
+    def __init__(
+        self, signature: Signature, tokenizer: Tokenizer, runtime: Runtime, most_rows: int = sys.maxsize
+    ) -> None:
         self.signature = signature
         self.windower = signature.windower(tokenizer)
-        self.runtime = runtime
+        self.runtime, self.most_rows = runtime, most_rows
 
     def post_logits(self, texts: Sequence[str]) -> np.ndarray:
         """A row for each post."""
@@ -110,7 +113,8 @@ class Network:
         return to_probabilities(self.post_logits(texts), self.signature.task)
 
     def run(self, windows: list[Window]) -> list[np.ndarray]:
-        groups = group_by_length([len(window.ids) for window in windows], self.runtime.tokens_per_batch)
+        lengths = [len(window.ids) for window in windows]
+        groups = group_by_length(lengths, self.runtime.tokens_per_batch, self.most_rows)
         batches = (pad([windows[row].ids for row in group], self.signature.pad_id) for group in groups)
         by_row: dict[int, np.ndarray] = {}
         for group, logits in zip(groups, self.runtime.run(batches), strict=True):

@@ -85,7 +85,7 @@ def _decode_entities() -> list[Normalizer]:
         *(Replace(f"&{name};", unescape(f"&{name};")) for name in NAMED_ENTITIES),
         Replace("&#x27;", "'"),
         *(Replace(f"&#{ord(character)};", character) for character in DECODED_CHARACTERS),
-        # Spaces, and from 8192 up the rarer punctuation, symbols and emoji, which would each cost several meaningless tokens.
+        # Spaces, and the rarer punctuation, symbols and emoji, which would each cost several meaningless tokens.
         _replace(r"(?:&#(?:32|160|[Xx]20|[89]\d{3}|1[0-2]\d{3}|65\d{3}|12\d{4});)++", " "),
     ]
 

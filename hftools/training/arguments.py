@@ -15,7 +15,7 @@ from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.metrics import headline
 from hftools.inference.torch_runtime import best_device
-from hftools.models.fast_encoder import has_bf16
+from hftools.models.fast_encoder import PARTS, has_bf16
 from hftools.models.names import ModelSpec
 from hftools.models.opening import open_config
 from hftools.training.schedules import POLICIES
@@ -57,9 +57,15 @@ class HateTrainingArguments(TrainingArguments):
     lora: bool = field(default=False, metadata={"help": "Train a LoRA adapter, and merge it before saving."})
     lora_rank: int = field(default=16, metadata={"help": "The rank of the LoRA matrices."})
 
+    per_device_eval_batch_size: int = field(
+        default=4096,
+        metadata={"help": "The most posts in a validation batch. Batches are also limited by their tokens."},
+    )
+
     def __post_init__(self) -> None:
         lowest = {"class_weighting": 0, "early_stopping_patience": 0, "frozen_layers": 0, "learning_rate": 0, "seed": 0}
         lowest |= {"cycles": 1, "lora_rank": 1, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 1}
+        lowest["per_device_eval_batch_size"] = 1
         for name, least in lowest.items():
             if (value := getattr(self, name)) is not None and not value >= least:
                 raise UserError(f"--{name} must be at least {least}, but is {value}.")
@@ -67,10 +73,6 @@ class HateTrainingArguments(TrainingArguments):
             raise UserError(f"--num_train_epochs must be above 0, but is {self.num_train_epochs}.")
         if not 0 <= self.spanless_share < 1:
             raise UserError(f"--spanless_share must be from 0 to under 1, but is {self.spanless_share}.")
-        if self.save_only_model:
-            raise UserError(
-                "Leave out --save_only_model: resuming needs the optimizer, and checkpoints go when a run ends."
-            )
         if str(self.resume_from_checkpoint).lower() not in ("none", "true"):
             raise UserError(
                 "Leave out --resume_from_checkpoint: the same command resumes by itself. --model starts from a run."
@@ -82,8 +84,9 @@ class HateTrainingArguments(TrainingArguments):
     @property
     def replays_graphs(self) -> bool:
         """Whether a step is only a forward and a backward pass on one GPU, with nothing to scale, add up or send."""
-        alone = self.world_size == self.gradient_accumulation_steps == 1 and not self.deepspeed
-        return self.device.type == "cuda" and alone and self.mixed_precision != "fp16" and not self.torch_compile
+        alone = self.world_size == self.gradient_accumulation_steps == 1
+        stock_step = self.mixed_precision == "fp16" or self.torch_compile or self.torch_empty_cache_steps
+        return self.device.type == "cuda" and alone and not stock_step
 
 
 @contextmanager
@@ -135,7 +138,10 @@ def with_defaults(flags: dict[str, Any], spec: ModelSpec, corpus: Corpus) -> dic
         # Recorded with the run, so that one begun with another share is not resumed.
         defaults["spanless_share"] = HateTrainingArguments.spanless_share
     if spec.kind == "pretrained":
-        depth = getattr(open_config(spec.source, flags.get("trust_remote_code", False)), "num_hidden_layers", 12)
+        config = open_config(spec.source, flags.get("trust_remote_code", False))
+        depth = getattr(config, "num_hidden_layers", 12)
+        # Other encoders may leave weights unused, as Longformer does its global attention. Looking for them is slow.
+        defaults["ddp_find_unused_parameters"] = config.model_type not in PARTS
         rate = LORA_LEARNING_RATE if flags.get("lora") else LEARNING_RATES[corpus.task]
         defaults |= {"learning_rate": rate * min(1, 6 / depth), "warmup_steps": 0.1, "weight_decay": 0.01}
         defaults["bf16"] = has_bf16(device) and not precision_chosen

@@ -70,6 +70,8 @@ class Collator:
         ids, mask = pad([example.ids for example in examples], self.signature.pad_id, self.multiple)
         targets = [example.target for example in examples]
         labels = pad(targets, IGNORED, self.multiple)[0] if self.signature.task is Task.TAGGING else np.stack(targets)
+        if labels.dtype == np.float64:
+            labels = labels.astype(np.float32)  # Apple's GPUs have no float64.
         batch = {"input_ids": ids, "attention_mask": mask, "labels": labels}
         return {name: torch.from_numpy(array) for name, array in batch.items()}
 

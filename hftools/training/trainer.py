@@ -174,7 +174,8 @@ class HateTrainer(Trainer):
 
     def validate(self, split: Dataset) -> Validation:
         runtime = TorchRuntime(self.model.eval(), self.task, self.args.bf16, recheck=False)
-        return validate(Network(self.signature, self.processing_class.backend_tokenizer, runtime), split, self.model)
+        tokenizer, rows = self.processing_class.backend_tokenizer, self.args.per_device_eval_batch_size
+        return validate(Network(self.signature, tokenizer, runtime, rows), split, self.model)
 
     def evaluate(
         self, eval_dataset: Dataset | None = None, metric_key_prefix: str = "eval", **_: Any

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import product
 from pathlib import Path
 
@@ -31,6 +32,7 @@ from hftools.training.arguments import HateTrainingArguments, runs_on_cpu, with_
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.comparison import compare
 from hftools.workflows.finishing import finish
+from hftools.workflows.flag_checks import Plan, idle_flags, refuse_idle, refuse_unsupported
 from hftools.workflows.flags import Flags, RunArguments, group, parse_flags
 from hftools.workflows.hub import Destination, push
 from hftools.workflows.ownership import refuse_unless_ours
@@ -68,17 +70,28 @@ def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
         description = recipe.train.__globals__["__doc__"]
         given = parse_flags(sys.argv[1:] if argv is None else argv, description, recipe.defaults, recipe.more_flags)
         flags = {"output_dir": f"runs/{recipe.name}", "seed": 42} | recipe.defaults | given
-        ensure_processes(use_gpus=not runs_on_cpu(flags))
-        processes = PartialState(cpu=runs_on_cpu(flags))
+        refuse_unsupported(given)
+        processes = join_processes(flags)
         destination = hub_destination(flags)
         with processes.local_main_process_first():
             corpus = read_corpus(recipe, flags)
-        folders = [execute(recipe, run) for run in plan_runs(recipe, flags, corpus)]
+        folders = [execute(recipe, run) for run in plan_runs(recipe, given, flags, corpus)]
         if is_main_process():
             conclude(folders, destination)
         if corpus.is_sample:
             say(SAMPLE_NOTICE)
         processes.destroy_process_group()
+
+
+def join_processes(flags: Flags) -> PartialState:
+    """Connect the ranks. TrainingArguments would be too late to set the backend and the timeout."""
+    cpu = runs_on_cpu(flags)
+    ensure_processes(use_gpus=not cpu)
+    timeout = timedelta(seconds=flags.get("ddp_timeout", HateTrainingArguments.ddp_timeout))
+    backend = flags.get("ddp_backend")
+    if backend and (not torch.distributed.is_backend_available(backend) or (cpu and backend == "nccl")):
+        raise UserError(f"--ddp_backend {backend} is not available on this device. Leave it out.")
+    return PartialState(cpu=cpu, backend=backend, timeout=timeout)
 
 
 def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
@@ -96,7 +109,7 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     return corpus
 
 
-def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
+def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus) -> Iterator[Run]:
     """One run has the output folder to itself. Several each get a folder inside it."""
     options = group(RunArguments, flags)
     specs = {name.strip(): find_model(name.strip(), corpus.task) for name in flags["model"].split(",")}
@@ -105,6 +118,8 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
             open_config(spec.source, flags.get("trust_remote_code", False))  # A typo should not cost a night.
         elif spec.kind == "sklearn" and recipe.neural_only:
             raise UserError(f"{recipe.name} needs a neural model, but {name} is a scikit-learn one. Try cnn.")
+    plans = {name: Plan(spec, corpus.task, spec.training | flags) for name, spec in specs.items()}
+    refuse_idle(given, plans)
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, group(DataArguments, flags)))
     seeds = range(flags["seed"], flags["seed"] + options.seeds)
     output, several = Path(flags["output_dir"]).expanduser(), len(specs) * len(seeds) * len(folds) > 1
@@ -118,7 +133,12 @@ def plan_runs(recipe: Recipe, flags: Flags, corpus: Corpus) -> Iterator[Run]:
             path /= f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
         suited = spec.training | (recipe.for_default_model if name == recipe.defaults["model"] else {})
         suited.pop("num_train_epochs", None)  # It also depends on the size of the data.
-        chosen = suited | flags | {"model": name, "seed": seed, "seeds": 1}
+        idle = idle_flags(given, plans[name])
+        chosen = (
+            suited
+            | {flag: flags[flag] for flag in flags if flag not in idle}
+            | {"model": name, "seed": seed, "seeds": 1}
+        )
         if chosen.get("lora"):
             chosen.setdefault("keep_emoji", False)  # New tokens would put the whole embedding table in the adapter.
         augmented = augment(fold, group(Augmentation, chosen), seed)
