@@ -5,9 +5,9 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+from hftools.audit.gates import GATES
+from hftools.audit.settings import AuditSettings
 from hftools.console import say
-from hftools.evaluation.audit_gates import GATES
-from hftools.evaluation.audit_settings import AuditSettings
 
 
 def share(text: str) -> float:
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hftools.reporting.audit import summarize_audit
+    from hftools.audit.report import summarize_audit
     from hftools.workflows.audit import audit_model, default_folder
 
     given: dict = vars(arguments).copy()

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.highlight and (arguments.output or arguments.format):
         raise UserError("--highlight prints to the terminal. It cannot go with --output or --format.")
     if os.environ.keys() & {"ACCELERATE_USE_CPU", "WORLD_SIZE"}:
-        from hftools.inference.processes import ensure_processes
+        from hftools.training.processes import ensure_processes
 
         ensure_processes(use_gpus=os.environ.get("ACCELERATE_USE_CPU") != "True")
     posts = read_posts(arguments.file, arguments.text_column)

@@ -5,7 +5,7 @@ from typing import Any
 
 from hftools.data.labels import label_key, match_label
 from hftools.data.schema import Task
-from hftools.data.table import Table, as_text, listed
+from hftools.files.table import Table, as_text, listed
 
 TEXT = (
     *("text", "tweet", "tweet_text", "full_text", "comment_text", "test_case"),

@@ -11,7 +11,6 @@ from datasets import Dataset, DatasetDict
 
 from hftools.data.arguments import DataArguments
 from hftools.data.duplicates import duplicate_key
-from hftools.data.files import read_table
 from hftools.data.labelled import Reading, conformed, parse_label_map, read_held_out, translated
 from hftools.data.mixing import mix_labels, unused_mappings
 from hftools.data.posts import read_posts
@@ -20,6 +19,7 @@ from hftools.data.sources import find_sources, split_entries
 from hftools.data.splits import Item, folds, hold_out, subsample
 from hftools.data.targets import Labelled
 from hftools.errors import UserError
+from hftools.files.reading import read_table
 
 SPLITS = ("train", "validation", "test")
 

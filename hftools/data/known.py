@@ -7,8 +7,8 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from hftools.data.atomic import atomic_file
 from hftools.errors import UserError
+from hftools.files.atomic import atomic_file
 
 _GITHUB = "https://raw.githubusercontent.com"
 

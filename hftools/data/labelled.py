@@ -7,9 +7,9 @@ from hftools.data import columns
 from hftools.data.labels import harmless_label, match_label
 from hftools.data.posts import Post, post_table, table_posts
 from hftools.data.schema import Task
-from hftools.data.table import Row, Table, as_text, file_error, is_blank, listed, shown
 from hftools.data.targets import Labelled, counted, read_targets
 from hftools.errors import UserError
+from hftools.files.table import Row, Table, as_text, file_error, is_blank, listed, shown
 
 _DAVIDSON_VOTES = ("hate_speech", "offensive_language", "neither")
 _DAVIDSON_CLASSES = ["hate", "offensive", "neither"]

@@ -6,9 +6,9 @@ from hftools.data.labelled import conformed
 from hftools.data.labels import match_label
 from hftools.data.schema import Task
 from hftools.data.sources import Source
-from hftools.data.table import file_error, listed
 from hftools.data.targets import Labelled
 from hftools.errors import UserError
+from hftools.files.table import file_error, listed
 
 MAX_LABELS = 100
 

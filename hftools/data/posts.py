@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hftools.data import columns
-from hftools.data.files import read_table
 from hftools.data.schema import MAX_POST_CHARACTERS
-from hftools.data.table import Row, Table, as_text, is_blank, shown
+from hftools.files.reading import read_table
+from hftools.files.table import Row, Table, as_text, is_blank, shown
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -10,14 +10,14 @@ from typing import Any
 
 from hftools.data import columns
 from hftools.data.arguments import DataArguments
-from hftools.data.binary_files import class_names
-from hftools.data.files import read_table
 from hftools.data.known import KNOWN, REGISTRATION, known_file
 from hftools.data.labelled import NoLabelsError, Reading, parse_label_map, read_held_out, read_training
 from hftools.data.schema import Task
-from hftools.data.table import Row, Table, listed
 from hftools.data.targets import Labelled
 from hftools.errors import UserError
+from hftools.files.binary_files import class_names
+from hftools.files.reading import read_table
+from hftools.files.table import Row, Table, listed
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 

@@ -5,8 +5,8 @@ from typing import Any
 from hftools.data.posts import as_list, well_formed
 from hftools.data.schema import Span
 from hftools.data.spans import DEFAULT_LABEL, OUTSIDE, TAG, Piece, offsets_to_spans, split_words, tags_to_spans
-from hftools.data.table import as_text, shown
 from hftools.errors import UserError
+from hftools.files.table import as_text, shown
 
 _START = ("start", "start_offset", "startOffset", "begin")
 _END = ("end", "end_offset", "endOffset")

@@ -11,8 +11,8 @@ from hftools.data.posts import Post, as_list, well_formed
 from hftools.data.schema import Span, Task
 from hftools.data.span_cells import cell_items, spans_from_positions, spans_from_tags
 from hftools.data.spans import merge_spans
-from hftools.data.table import Table, as_text, is_blank, listed, shown
 from hftools.errors import UserError
+from hftools.files.table import Table, as_text, is_blank, listed, shown
 
 _NOT_SCORED = -1
 # "None" is not among them: it is a label of HASOC's.

@@ -12,10 +12,10 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from hftools.data.atomic import atomic_file
 from hftools.data.posts import Post, well_formed
 from hftools.data.spans import spans_to_offsets, spans_to_tags, split_words
 from hftools.errors import UserError
+from hftools.files.atomic import atomic_file
 
 Results = Iterable[tuple[Post, dict[str, Any]]]
 Record = dict[str, Any]

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hftools.errors import UserError
-from hftools.models.base import CustomModel
+from hftools.models.architectures.base import CustomModel
 from hftools.models.fast_encoder import find_encoder
 
 SHORT_POST, PADDING = "Whatever, thanks for nothing!", 7

@@ -9,13 +9,13 @@ from hftools.console import say
 from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.models.architectures.elmo import ElmoConfig, ElmoForSequenceClassification
+from hftools.models.architectures.embedding import EmbeddingConfig
+from hftools.models.architectures.lstm_head import LstmHeadConfig, LstmHeadForTokenClassification
 from hftools.models.arguments import ModelArguments
 from hftools.models.batching import adapt_to_batches
-from hftools.models.elmo import ElmoConfig, ElmoForSequenceClassification
 from hftools.models.elmo_weights import UNTRAINED_OPTIONS, read_elmo
-from hftools.models.embedding import EmbeddingConfig
 from hftools.models.heads import inherit_head
-from hftools.models.lstm_head import LstmHeadConfig, LstmHeadForTokenClassification
 from hftools.models.names import find_model
 from hftools.models.pretrained import label_settings, load_pretrained
 from hftools.models.registry import ARCHITECTURES, register_models

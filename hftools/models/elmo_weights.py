@@ -8,7 +8,7 @@ import h5py
 import torch
 
 from hftools.errors import UserError
-from hftools.models.bilm import BiLm
+from hftools.models.architectures.bilm import BiLm
 
 # What a run on the bundled sample uses when it is given no weights.
 UNTRAINED_OPTIONS = {

@@ -8,7 +8,7 @@ from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.data.spans import tag_names
 from hftools.errors import UserError
-from hftools.models.base import CustomModel
+from hftools.models.architectures.base import CustomModel
 from hftools.models.opening import open_checkpoint
 from hftools.tokenization.emoji import add_emoji
 from hftools.tokenization.normalizer import Cleaning

@@ -4,15 +4,15 @@ from functools import cache
 
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoModelForTokenClassification
 
-from hftools.models.atlantis import AtlantisForTokenClassification
-from hftools.models.bag import BagForSequenceClassification
-from hftools.models.base import CustomModel
-from hftools.models.cnn import CnnForSequenceClassification
-from hftools.models.elmo import ElmoForSequenceClassification
-from hftools.models.fast_text import FastTextForSequenceClassification
-from hftools.models.lstm import LstmForSequenceClassification
-from hftools.models.lstm_head import LstmHeadForTokenClassification
-from hftools.models.sparse_attention import SparseAttentionForSequenceClassification
+from hftools.models.architectures.atlantis import AtlantisForTokenClassification
+from hftools.models.architectures.bag import BagForSequenceClassification
+from hftools.models.architectures.base import CustomModel
+from hftools.models.architectures.cnn import CnnForSequenceClassification
+from hftools.models.architectures.elmo import ElmoForSequenceClassification
+from hftools.models.architectures.fast_text import FastTextForSequenceClassification
+from hftools.models.architectures.lstm import LstmForSequenceClassification
+from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
+from hftools.models.architectures.sparse_attention import SparseAttentionForSequenceClassification
 
 _TAGGERS = [AtlantisForTokenClassification, LstmHeadForTokenClassification]
 _CLASSIFIERS = [

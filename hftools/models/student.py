@@ -5,8 +5,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hftools.data.corpus import Corpus
 from hftools.errors import UserError
+from hftools.models.architectures.embedding import EmbeddingConfig
 from hftools.models.arguments import ModelArguments
-from hftools.models.embedding import EmbeddingConfig
 from hftools.models.names import ModelSpec
 from hftools.models.pretrained import label_settings
 from hftools.models.registry import ARCHITECTURES

@@ -8,8 +8,8 @@ from transformers import PreTrainedModel
 from hftools.console import say
 from hftools.data.corpus import Corpus
 from hftools.errors import UserError
-from hftools.models.bag import BagConfig
-from hftools.models.embedding import UNKNOWN_ID, EmbeddingConfig, WordConfig
+from hftools.models.architectures.bag import BagConfig
+from hftools.models.architectures.embedding import UNKNOWN_ID, EmbeddingConfig, WordConfig
 from hftools.models.registry import ARCHITECTURES
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.vectors import local_vectors, read_vectors

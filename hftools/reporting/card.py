@@ -7,8 +7,8 @@ from pathlib import Path
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from hftools.data.atomic import atomic_file
 from hftools.data.schema import Task
+from hftools.files.atomic import atomic_file
 from hftools.reporting import summary
 from hftools.reporting.pages import render
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from hftools.data.atomic import atomic_file
 from hftools.errors import UserError
+from hftools.files.atomic import atomic_file
 
 STATE_FILE = "trainer_state.json"
 

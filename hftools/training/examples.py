@@ -9,9 +9,9 @@ import torch
 from datasets import Dataset
 from torch.utils.data import Sampler
 
+from hftools.augmentation.spanless import spanless_posts
 from hftools.console import say
 from hftools.data.schema import Task
-from hftools.data.spanless import spanless_posts
 from hftools.data.spans import spans_to_tags
 from hftools.inference.network import Signature
 from hftools.inference.predictors import in_chunks

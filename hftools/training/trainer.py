@@ -27,14 +27,14 @@ from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.inference.network import Network, Signature
 from hftools.inference.torch_runtime import TorchRuntime
-from hftools.models.base import CustomModel
+from hftools.models.architectures.base import CustomModel
 from hftools.models.fast_encoder import find_encoder, speed_up
+from hftools.models.freezing import add_lora, freeze_lower_layers
 from hftools.training.arguments import HateTrainingArguments, blame_flags
 from hftools.training.callbacks import OneBar, StopEarly, out_of_patience
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
 from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
 from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, encode, posts_to_learn, split_batch
-from hftools.training.freezing import add_lora, freeze_lower_layers
 from hftools.training.loss import batch_accuracy, class_weights, task_loss
 from hftools.training.schedules import POLICIES, cyclical_schedule
 from hftools.training.validation import Validation, fold_into_head, validate

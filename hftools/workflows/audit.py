@@ -4,24 +4,24 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from hftools.console import say
-from hftools.data.atomic import atomic_file
-from hftools.errors import UserError
-from hftools.evaluation.audit_cases import Cases, read_own_file, read_suite
-from hftools.evaluation.audit_detector import Detector, Verdicts
-from hftools.evaluation.audit_gates import check_gates
-from hftools.evaluation.audit_measures import (
+from hftools.audit.cases import Cases, read_own_file, read_suite
+from hftools.audit.detector import Detector, Verdicts
+from hftools.audit.gates import check_gates
+from hftools.audit.measures import (
     hate_claims,
     measure_accuracy,
     measure_calibration,
     measure_groups,
     measure_suite,
 )
-from hftools.evaluation.audit_probes import probe_disguises, probe_swaps
-from hftools.evaluation.audit_settings import AuditSettings
+from hftools.audit.probes import probe_disguises, probe_swaps
+from hftools.audit.report import audit_markdown, audit_page, summarize_audit
+from hftools.audit.settings import AuditSettings
+from hftools.console import say
+from hftools.errors import UserError
+from hftools.files.atomic import atomic_file
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier
-from hftools.reporting.audit import audit_markdown, audit_page, summarize_audit
 from hftools.reporting.card import set_audit_section
 from hftools.workflows.ownership import AUDIT_FILES, refuse_unless_ours
 from hftools.workflows.run_folder import write_json

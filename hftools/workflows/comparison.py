@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from hftools.data.atomic import atomic_file
 from hftools.errors import UserError
 from hftools.evaluation.ranking import rank
 from hftools.evaluation.saved_runs import find_runs
+from hftools.files.atomic import atomic_file
 from hftools.reporting.comparison import ranking_page, summarize_ranking
 
 

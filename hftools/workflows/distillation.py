@@ -9,13 +9,13 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerFast
 from transformers.utils import cached_file
 
+from hftools.augmentation.transfer import transfer_posts
 from hftools.console import say
 from hftools.data.corpus import Corpus
 from hftools.data.duplicates import duplicate_key
 from hftools.data.labels import match_label
 from hftools.data.posts import read_posts
 from hftools.data.schema import Task
-from hftools.data.transfer import transfer_posts
 from hftools.errors import UserError
 from hftools.inference.loading import refuse_unless_checkpoint
 from hftools.inference.predictors import Classifier, predictor_for

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hftools.data.atomic import atomic_file
 from hftools.data.corpus import load_labelled
 from hftools.evaluation.metrics import measure
 from hftools.evaluation.scoring import score_split
+from hftools.files.atomic import atomic_file
 from hftools.inference.predictors import Predictor
 
 

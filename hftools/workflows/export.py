@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from hftools.data.atomic import copy_access
 from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
+from hftools.files.atomic import copy_access
 from hftools.inference.decisions import decide, to_probabilities
 from hftools.inference.loading import EXPORT_FILE, refuse_unless_checkpoint
 from hftools.inference.network import Network

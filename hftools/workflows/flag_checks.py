@@ -6,10 +6,10 @@ from dataclasses import MISSING, dataclass, fields
 
 from transformers import TrainingArguments
 
-from hftools.data.augmentation import WORD_METHODS
+from hftools.augmentation.copies import WORD_METHODS
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.models.embedding import EmbeddingConfig
+from hftools.models.architectures.embedding import EmbeddingConfig
 from hftools.models.names import ModelSpec
 from hftools.models.registry import ARCHITECTURES
 from hftools.training.arguments import HateTrainingArguments

@@ -9,8 +9,8 @@ from typing import Any, NoReturn, TypeVar
 import yaml
 from transformers import HfArgumentParser
 
+from hftools.augmentation.copies import Augmentation
 from hftools.data.arguments import DataArguments
-from hftools.data.augmentation import Augmentation
 from hftools.errors import UserError
 from hftools.evaluation.operating_points import parse_operating_point
 from hftools.models.arguments import ModelArguments

@@ -14,14 +14,13 @@ import torch
 from accelerate import PartialState
 from transformers import set_seed
 
+from hftools.augmentation.copies import Augmentation, augment
 from hftools.console import is_main_process, quiet_libraries, say
 from hftools.data.arguments import DataArguments
-from hftools.data.augmentation import Augmentation, augment
 from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds
 from hftools.data.schema import Task
 from hftools.errors import UserError, exit_on_user_error
 from hftools.evaluation.operating_points import parse_operating_point
-from hftools.inference.processes import ensure_processes
 from hftools.models.arguments import ModelArguments
 from hftools.models.baselines import fit_baseline
 from hftools.models.memory import tune_memory
@@ -29,6 +28,7 @@ from hftools.models.names import find_model
 from hftools.models.opening import open_config
 from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments, runs_on_cpu, with_defaults
+from hftools.training.processes import ensure_processes
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.comparison import compare
 from hftools.workflows.finishing import finish

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hftools.audit.cases import read_suite
+from hftools.audit.settings import AuditSettings
 from hftools.console import say
 from hftools.data.corpus import Corpus, without_posts
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.evaluation.audit_cases import read_suite
-from hftools.evaluation.audit_settings import AuditSettings
 from hftools.workflows.audit import audit_run
 from hftools.workflows.run import Run
 

@@ -7,7 +7,7 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.models.lstm_head import LstmHeadForTokenClassification
+from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
 from hftools.models.registry import ARCHITECTURES
 from hftools.workflows.flags import Flags
 from hftools.workflows.hub import Destination, check_credentials

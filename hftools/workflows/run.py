@@ -63,5 +63,7 @@ class Run:
 
 def sizes_and_times(path: Path) -> list[list[int]]:
     """Enough to notice that a local file or a model's weights were replaced, without reading gigabytes."""
-    files = [path] if path.is_file() else sorted([*path.glob("*.safetensors"), *path.glob("*.bin"), *path.glob("*.hdf5")])
+    files = (
+        [path] if path.is_file() else sorted([*path.glob("*.safetensors"), *path.glob("*.bin"), *path.glob("*.hdf5")])
+    )
     return [[file.stat().st_size, int(file.stat().st_mtime)] for file in files]

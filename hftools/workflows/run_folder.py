@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from hftools.data.atomic import atomic_file, copy_access
 from hftools.errors import UserError
+from hftools.files.atomic import atomic_file, copy_access
 from hftools.training.checkpoints import STATE_FILE, last_checkpoint, move_checkpoints
 from hftools.workflows.ownership import (
     METRICS_FILE,

@@ -9,14 +9,14 @@ import pytest
 
 from hftools.cli import main
 from hftools.cli.outputs import refuse_overwriting
-from hftools.data.atomic import atomic_file
 from hftools.errors import UserError
+from hftools.files.atomic import atomic_file
 from tests.runs import train
 
 WRITER = """
 import sys, time
 from pathlib import Path
-from hftools.data.atomic import atomic_file
+from hftools.files.atomic import atomic_file
 from hftools.errors import exit_on_user_error
 
 with exit_on_user_error(), atomic_file(Path(sys.argv[1])) as file:

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hftools.errors import UserError
-from hftools.models.bilm import BEGIN_SENTENCE, BEGIN_WORD, END_SENTENCE, END_WORD, PADDING, spell_words
+from hftools.models.architectures.bilm import BEGIN_SENTENCE, BEGIN_WORD, END_SENTENCE, END_WORD, PADDING, spell_words
+from hftools.models.architectures.embedding import UNKNOWN_ID, WordConfig, WordRows
+from hftools.models.architectures.layers import PaddedLstm
+from hftools.models.architectures.sparse_attention import sparse_pattern
 from hftools.models.elmo_weights import UNTRAINED_OPTIONS, read_elmo
-from hftools.models.embedding import UNKNOWN_ID, WordConfig, WordRows
-from hftools.models.layers import PaddedLstm
 from hftools.models.names import CLASSIFIERS
 from hftools.models.registry import ARCHITECTURES
-from hftools.models.sparse_attention import sparse_pattern
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.words import byte_tokenizer
 from tests.models.toys import build, toy_corpus, write_vectors

@@ -6,7 +6,7 @@ from transformers import AutoModelForSequenceClassification, AutoModelForTokenCl
 
 from hftools.data.schema import Task
 from hftools.models.fast_encoder import FastForward, drop, find_encoder, speed_up
-from hftools.training.freezing import freeze_lower_layers
+from hftools.models.freezing import freeze_lower_layers
 from tests.tiny import FAMILIES, save_tiny_model
 
 IDS = torch.tensor([[0, 9, 8, 7, 6, 2], [0, 5, 2, 1, 1, 1]])

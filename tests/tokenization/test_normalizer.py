@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken
 from transformers import AutoTokenizer
 
-from hftools.data.disguises import DISGUISES
+from hftools.augmentation.disguises import DISGUISES
 from hftools.data.schema import MAX_POST_CHARACTERS
 from hftools.errors import UserError
 from hftools.tokenization.normalizer import MARK, Cleaning, build_normalizer

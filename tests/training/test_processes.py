@@ -40,7 +40,7 @@ ENVIRONMENT = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": 
 THREAD_PROBE = """
 import os, torch
 from joblib import cpu_count
-from hftools.inference import processes
+from hftools.training import processes
 processes.cpu_count = lambda **_: 8
 processes.ensure_processes(use_gpus=False)
 threads = int(os.environ["OMP_NUM_THREADS"])

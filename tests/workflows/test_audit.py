@@ -6,11 +6,11 @@ import sys
 import numpy as np
 import pytest
 
+from hftools.audit.cases import read_suite
+from hftools.audit.gates import GATES
+from hftools.audit.settings import AuditSettings
 from hftools.cli import main
 from hftools.data.schema import Task
-from hftools.evaluation.audit_cases import read_suite
-from hftools.evaluation.audit_gates import GATES
-from hftools.evaluation.audit_settings import AuditSettings
 from hftools.inference.predictors import Classifier
 from hftools.workflows import audit as workflow
 from tests.tiny import save_tiny_model

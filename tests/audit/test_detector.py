@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from hftools.audit.detector import Detector, choose_hateful
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.evaluation.audit_detector import Detector, choose_hateful
 from hftools.inference.predictors import Classifier
 
 DAVIDSON = ["hate", "offensive", "neither"]

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from hftools.data import json_files, text_files
 from hftools.data.posts import read_posts
 from hftools.data.schema import MAX_POST_CHARACTERS
 from hftools.errors import UserError
+from hftools.files import json_files, text_files
 from tests.data.tables import write_csv, write_jsonl, write_text
 
 HEADER = ("tweet_id", "text", "task1")

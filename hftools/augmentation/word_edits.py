@@ -7,10 +7,10 @@ from random import Random
 
 from nlpaug.augmenter.word import RandomWordAug
 
-from hftools.data.identities import find_mentions
+from hftools.augmentation.identities import find_mentions
+from hftools.augmentation.wordnet import synonyms
 from hftools.data.spans import split_words
 from hftools.data.wordlists import NEGATIONS, STOP_WORDS
-from hftools.data.wordnet import synonyms
 
 ACTIONS = {"synonym": "substitute", "insert": "insert", "swap": "swap", "delete": "delete"}
 EDITED_SHARE = 0.1

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from hftools.data.grids import Record, find_header, grid_table
-from hftools.data.table import Table, file_error
-from hftools.data.text_files import MAX_ROW_CHARACTERS
+from hftools.files.grids import Record, find_header, grid_table
+from hftools.files.table import Table, file_error
+from hftools.files.text_files import MAX_ROW_CHARACTERS
 
 _SEPARATORS = "\t,;|"
 # The csv module ends a row at a bare carriage return. Decoded text never holds this stand-in, a lone surrogate.

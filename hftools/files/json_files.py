@@ -7,9 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from hftools.data.table import Row, Table, file_error, shown
-from hftools.data.text_files import MAX_ROW_CHARACTERS, read_chunks, read_lines, row_too_long
 from hftools.errors import UserError
+from hftools.files.table import Row, Table, file_error, shown
+from hftools.files.text_files import MAX_ROW_CHARACTERS, read_chunks, read_lines, row_too_long
 
 _DECODER = json.JSONDecoder(
     strict=False,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hftools.evaluation.audit_measures import MIN_GROUP_POSTS
+from hftools.audit.measures import MIN_GROUP_POSTS
 from hftools.reporting.pages import render
 from hftools.reporting.plots import reliability_plot
 from hftools.reporting.summary import Rows, number, text_table

@@ -8,9 +8,9 @@ from datasets import Dataset, DatasetDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hftools.data import wordnet
+from hftools.augmentation import wordnet
+from hftools.augmentation.copies import METHODS, WORD_METHODS, Augmentation, augment, vary
 from hftools.data.arguments import DataArguments
-from hftools.data.augmentation import METHODS, WORD_METHODS, Augmentation, augment, vary
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import Task
 from hftools.errors import UserError

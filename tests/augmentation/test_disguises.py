@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hftools.data.disguises import DISGUISES, WORD_DISGUISES
+from hftools.augmentation.disguises import DISGUISES, WORD_DISGUISES
 
 POST = "@someone you are an idiot &amp; https://example.com/page"
 

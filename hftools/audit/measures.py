@@ -6,8 +6,8 @@ from math import sqrt
 
 import numpy as np
 
-from hftools.evaluation.audit_cases import Cases
-from hftools.evaluation.audit_detector import Verdicts
+from hftools.audit.cases import Cases
+from hftools.audit.detector import Verdicts
 from hftools.evaluation.reliability import calibration_error, claims, reliability_bins
 
 IDENTITY_MENTIONS = ["ident_neutral_nh", "ident_pos_nh"]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from hftools.data.binary_files import read_parquet, read_workbook
-from hftools.data.delimited import find_dialect, read_delimited
-from hftools.data.grids import HEADER_SEARCH_ROWS
-from hftools.data.json_files import read_json, read_json_lines
 from hftools.data.spans import OUTSIDE, TAG
-from hftools.data.table import Row, Table, file_error, shown
-from hftools.data.text_files import STDIN, read_lines
+from hftools.files.binary_files import read_parquet, read_workbook
+from hftools.files.delimited import find_dialect, read_delimited
+from hftools.files.grids import HEADER_SEARCH_ROWS
+from hftools.files.json_files import read_json, read_json_lines
+from hftools.files.table import Row, Table, file_error, shown
+from hftools.files.text_files import STDIN, read_lines
 
 _UNREADABLE = (".xls", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".pkl", ".pickle", ".pdf", ".docx")
 _CONLL_REMARK = re.compile(r"-DOCSTART-|# \S+ ")

@@ -6,7 +6,7 @@ from importlib.resources import files
 from itertools import cycle
 from random import Random
 
-from hftools.data.identities import GROUPS, Group, find_mentions, swap_group
+from hftools.augmentation.identities import GROUPS, Group, find_mentions, swap_group
 
 # Mostly a group of the same kind, so that the post still makes sense.
 SAME_CATEGORY_SHARE = 0.7

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from hftools.data.augmentation import vary
+from hftools.augmentation.copies import vary
 
 LONGEST_FRAGMENT = 10
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hftools.data.columns import count_familiar
-from hftools.data.table import Row, Table, as_text, file_error, is_blank, shown
+from hftools.files.table import Row, Table, as_text, file_error, is_blank, shown
 
 Record = tuple[int, Sequence[Any]]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from hftools.data.grids import HEADER_SEARCH_ROWS, Record, find_header, grid_table
-from hftools.data.table import Row, Table, file_error
+from hftools.files.grids import HEADER_SEARCH_ROWS, Record, find_header, grid_table
+from hftools.files.table import Row, Table, file_error
 
 
 def read_workbook(path: Path, text_column: str | None) -> Table:

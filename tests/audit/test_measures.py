@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from hftools.evaluation.audit_cases import Cases
-from hftools.evaluation.audit_detector import Verdicts
-from hftools.evaluation.audit_measures import auc, measure_calibration, measure_groups, measure_suite, rate
+from hftools.audit.cases import Cases
+from hftools.audit.detector import Verdicts
+from hftools.audit.measures import auc, measure_calibration, measure_groups, measure_suite, rate
 
 SCORES = st.lists(st.sampled_from([0, 0.2, 0.5, 0.7, 1]), min_size=1, max_size=12)
 ROWS = [

@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from hftools.data.counterfactuals import harmless_sentences
-from hftools.data.identities import GROUPS, find_mentions, swap_group
+from hftools.augmentation.counterfactuals import harmless_sentences
+from hftools.augmentation.identities import GROUPS, find_mentions, swap_group
 
 NAMED = {group.name: group for group in GROUPS}
 

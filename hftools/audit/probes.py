@@ -4,11 +4,11 @@ from random import Random
 
 import numpy as np
 
-from hftools.data.disguises import DISGUISES
-from hftools.data.identities import GROUPS, Group, find_mentions, swap_group
-from hftools.evaluation.audit_cases import Cases
-from hftools.evaluation.audit_detector import Detector, Verdicts
-from hftools.evaluation.audit_measures import members, rate
+from hftools.audit.cases import Cases
+from hftools.audit.detector import Detector, Verdicts
+from hftools.audit.measures import members, rate
+from hftools.augmentation.disguises import DISGUISES
+from hftools.augmentation.identities import GROUPS, Group, find_mentions, swap_group
 
 SWAPS_PER_POST = 3
 

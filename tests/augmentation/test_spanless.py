@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hftools.data.spanless import spanless_posts, unmarked_sentences
+from hftools.augmentation.spanless import spanless_posts, unmarked_sentences
 from hftools.data.spans import split_words
 
 POST = "The bridge opens in May. Only a clown would say so! The council disagrees."

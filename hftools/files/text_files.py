@@ -11,8 +11,8 @@ from typing import Any
 
 import webencodings
 
-from hftools.data.table import file_error
 from hftools.errors import UserError
+from hftools.files.table import file_error
 
 STDIN = Path("-")
 # Room for the longest post with every one of its offsets listed.

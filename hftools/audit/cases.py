@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from hftools.data.files import read_table
-from hftools.data.identities import mentioned_groups
+from hftools.audit.detector import choose_hateful
+from hftools.audit.settings import AuditSettings
+from hftools.augmentation.identities import mentioned_groups
 from hftools.data.known import KNOWN, known_file
 from hftools.data.labelled import Reading, conformed, read_training
 from hftools.data.labels import match_label
 from hftools.data.posts import well_formed
 from hftools.data.schema import Task
-from hftools.data.table import as_text, listed
 from hftools.data.targets import Labelled
-from hftools.evaluation.audit_detector import choose_hateful
-from hftools.evaluation.audit_settings import AuditSettings
+from hftools.files.reading import read_table
+from hftools.files.table import as_text, listed
 
 SUITE_COLUMNS = ["functionality", "test_case", "label_gold"]
 GROUP_COLUMN = "target_ident"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hftools.audit.gates import GATES
 from hftools.errors import UserError
-from hftools.evaluation.audit_gates import GATES
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from hftools.audit.cases import Cases
+from hftools.audit.detector import Detector
+from hftools.audit.probes import probe_disguises, probe_swaps
 from hftools.data.schema import Task
-from hftools.evaluation.audit_cases import Cases
-from hftools.evaluation.audit_detector import Detector
-from hftools.evaluation.audit_probes import probe_disguises, probe_swaps
 from hftools.inference.predictors import Classifier
 
 

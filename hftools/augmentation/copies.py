@@ -8,8 +8,8 @@ from itertools import accumulate, islice, pairwise
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from hftools.data.counterfactuals import draw_swap, harmless_sentences, swappable_groups
-from hftools.data.disguises import DISGUISES, pad
+from hftools.augmentation.counterfactuals import draw_swap, harmless_sentences, swappable_groups
+from hftools.augmentation.disguises import DISGUISES, pad
 from hftools.data.duplicates import duplicate_key
 from hftools.data.labels import harmless_label
 from hftools.data.schema import MAX_POST_CHARACTERS, Span, Task
@@ -136,7 +136,7 @@ def _drawer(method: str, random: Random) -> Callable[[str], Change]:
             disguise for name, disguise in DISGUISES.items() for _ in range(DISGUISE_WEIGHTS.get(name, 1))
         ]
         return lambda _: partial(random.choice(disguises), random=random)
-    from hftools.data.word_edits import WordEditor
+    from hftools.augmentation.word_edits import WordEditor
 
     editor = WordEditor(method, random)
     return lambda _: editor

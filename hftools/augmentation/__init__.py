@@ -1,0 +1,1 @@
+"""Extra training posts: word edits, disguises, identity examples and joined posts."""

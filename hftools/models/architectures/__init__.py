@@ -1,0 +1,1 @@
+"""The files that travel to the Hub. They import only torch, transformers and each other."""
