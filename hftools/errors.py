@@ -12,6 +12,12 @@ class UserError(ValueError):
     """Bad input. The message says what was expected, what was found and what to do."""
 
 
+def require_at_least(flags: object, **lowest: float) -> None:
+    for name, least in lowest.items():
+        if not getattr(flags, name) >= least:
+            raise UserError(f"--{name} must be at least {least}, but is {getattr(flags, name)}.")
+
+
 class Terminated(KeyboardInterrupt):
     """A signal asked the process to end. Its argument is the signal's number."""
 

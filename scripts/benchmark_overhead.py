@@ -4,7 +4,6 @@ import argparse
 import gc
 import tempfile
 import time
-from importlib import import_module
 
 import torch
 from torch.utils.data import BatchSampler
@@ -16,9 +15,10 @@ from hftools.models.building import build_model
 from hftools.reporting.summary import text_table
 from hftools.training.examples import LengthSampler
 from hftools.training.trainer import HateTrainer
-from hftools.workflows.launch import plan_runs
+from hftools.workflows.planning import plan_runs
+from hftools.workflows.training import find_recipe
 
-RECIPE = import_module("hftools.recipes.davidson").RECIPE
+RECIPE = find_recipe("davidson")
 
 
 def bare_seconds(model: torch.nn.Module, trainer: HateTrainer) -> float:
@@ -26,7 +26,8 @@ def bare_seconds(model: torch.nn.Module, trainer: HateTrainer) -> float:
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1 - step / trainer.state.max_steps)
     size = trainer.args.per_device_train_batch_size
     started = time.perf_counter()
-    for rows in BatchSampler(LengthSampler(trainer.lengths, size, seed=0), size, drop_last=False):
+    lengths = [len(example.ids) for example in trainer.train_dataset]
+    for rows in BatchSampler(LengthSampler(lengths, size, seed=0), size, drop_last=False):
         model(**trainer.data_collator([trainer.train_dataset[row] for row in rows])).loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), trainer.args.max_grad_norm)
         optimizer.step()
@@ -44,7 +45,7 @@ def main() -> None:
     rows = [["Model", "Trainer s", "Bare loop s", "Ratio"]]
     with tempfile.TemporaryDirectory() as scratch:
         flags = {"output_dir": scratch, "seed": 0, "num_train_epochs": 1, "use_cpu": True, "disable_tqdm": True}
-        for run in plan_runs(RECIPE, flags | vars(parser.parse_args()), corpus):
+        for run in plan_runs(RECIPE, {}, flags | vars(parser.parse_args()), corpus):
             trainer = RECIPE.train(run)
             bare = bare_seconds(build_model(run.model, run.cleaning, corpus)[0], trainer)
             rows.append([run.name, f"{trainer.step_seconds:.2f}", f"{bare:.2f}", f"{trainer.step_seconds / bare:.2f}"])

@@ -24,7 +24,6 @@ from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import Task
 from hftools.data.spans import spans_to_tags
-from hftools.evaluation.metrics import measure
 from hftools.evaluation.scoring import score_split
 from hftools.inference.torch_runtime import best_device
 from hftools.models.fast_encoder import has_bf16
@@ -35,7 +34,7 @@ from hftools.models.pretrained import label_settings
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", required=True)
-    parser.add_argument("--task", type=Task, required=True)
+    parser.add_argument("--task", type=Task.named, required=True)
     parser.add_argument("--output_dir", type=Path, required=True)
     parser.add_argument("--model", default="distilbert")
     parser.add_argument("--seed", type=int, default=42)
@@ -47,7 +46,7 @@ def main() -> None:
     set_seed(flags.seed)
 
     corpus = load_corpus(DataArguments(dataset=flags.dataset, max_train_samples=flags.max_train_samples), flags.task)
-    tagging, source = corpus.task is Task.TAGGING, find_model(flags.model, corpus.task).source
+    tagging, source = corpus.task.per_token, find_model(flags.model, corpus.task).source
     tokenizer = AutoTokenizer.from_pretrained(source)
     auto_model = AutoModelForTokenClassification if tagging else AutoModelForSequenceClassification
     model = auto_model.from_pretrained(source, dtype=torch.float32, **label_settings(corpus))
@@ -81,7 +80,7 @@ def main() -> None:
         trainer.save_model(flags.output_dir)
 
     predictor = hftools.load(flags.output_dir)
-    metrics = {split: measure(score_split(predictor, corpus.splits[split])) for split in ("validation", "test")}
+    metrics = {split: score_split(predictor, corpus.splits[split]).measure() for split in ("validation", "test")}
     metrics["train"] = {"samples_per_second": rate, "peak_memory_mb": peak}
     (flags.output_dir / "metrics.json").write_text(json.dumps(metrics))
 

@@ -5,12 +5,15 @@ import json
 import numpy as np
 
 from hftools.data.schema import Task
-from hftools.evaluation.metrics import measure
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
-from hftools.inference.decisions import decide, to_probabilities
+from hftools.evaluation.tallies import character_tallies
 
 LABELS = {Task.SINGLE_LABEL: ["HOF", "NOT"], Task.MULTI_LABEL: ["toxic", "insult"], Task.TAGGING: ["HATE"]}
 RUN = {"recipe": "hasoc_task1", "arguments": {}, "seed": 1, "base_model": None, "remote_code": False, "kind": "custom"}
+
+
+def char_f1(gold, predicted):
+    return character_tallies(gold, predicted)["char_f1"].mean()
 
 
 def made_up_scored(task=Task.SINGLE_LABEL, posts=range(200), skill=2.0, seed=0):
@@ -26,13 +29,13 @@ def made_up_scored(task=Task.SINGLE_LABEL, posts=range(200), skill=2.0, seed=0):
         )
         return Scored(task, labels, ids, texts, gold, predicted)
     truth = np.column_stack([rude, posts % 6 == 0 if task is Task.MULTI_LABEL else ~rude])
-    probabilities = to_probabilities(skill * (truth - 0.5) + rng.normal(size=truth.shape), task)
+    probabilities = task.probabilities(skill * (truth - 0.5) + rng.normal(size=truth.shape))
     gold = truth if task is Task.MULTI_LABEL else truth.argmax(axis=1)
-    return Scored(task, labels, ids, texts, gold, decide(probabilities, task, labels), probabilities)
+    return Scored(task, labels, ids, texts, gold, task.decide(probabilities, labels), probabilities)
 
 
 def made_up_metrics(scored, model="tiny", **changes):
-    scores = measure(scored)
+    scores = scored.measure()
     history = [
         {"loss": 0.6, "accuracy": 0.7, "epoch": 1.0},
         {"eval_loss": 0.5, "eval_accuracy": 0.8, "eval_macro_f1": 0.7, "eval_char_f1": 0.6, "epoch": 1.0},

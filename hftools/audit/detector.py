@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hftools.data.labels import harmless_label, label_key, match_label
-from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.evaluation.tallies import indicators
 from hftools.inference.predictors import Classifier
 
 HATE_NAMES = {"hate", "hateful", "hatespeech"}
@@ -40,12 +40,10 @@ class Detector:
         self.classifier = classifier
         self.hateful_labels = choose_hateful(classifier.labels, hateful_labels, "--hateful_labels")
         self.columns = [classifier.labels.index(label) for label in self.hateful_labels]
-        if not self.columns or (classifier.task is Task.SINGLE_LABEL and len(self.columns) == len(classifier.labels)):
+        if not self.columns or (classifier.task.exclusive and len(self.columns) == len(classifier.labels)):
             raise UserError(f"Expected --hateful_labels to name some of {', '.join(classifier.labels)}, but not all.")
 
     def judge(self, texts: list[str]) -> Verdicts:
         probabilities = self.classifier.probabilities(texts)
-        decisions = self.classifier.decide(probabilities)
-        if self.classifier.task is Task.MULTI_LABEL:
-            return Verdicts(probabilities[:, self.columns].max(axis=1), decisions[:, self.columns].max(axis=1) > 0)
-        return Verdicts(probabilities[:, self.columns].sum(axis=1).clip(max=1), np.isin(decisions, self.columns))
+        decisions = indicators(self.classifier.decide(probabilities), len(self.classifier.labels))
+        return Verdicts(self.classifier.task.any_of(probabilities[:, self.columns]), decisions[:, self.columns].max(1))

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from math import sqrt
 
 import numpy as np
+from scipy.stats import binomtest
 
 from hftools.audit.cases import Cases
 from hftools.audit.detector import Verdicts
-from hftools.evaluation.reliability import calibration_error, claims, reliability_bins
+from hftools.evaluation.reliability import auc, calibration_error, claims, reliability_bins
 
 IDENTITY_MENTIONS = ["ident_neutral_nh", "ident_pos_nh"]
 # With fewer harmless posts than this, a group's rate is shown but decides no gate.
 MIN_GROUP_POSTS = 10
-Z = 1.96
 
 
 def rate(outcomes: np.ndarray) -> dict:
@@ -21,18 +20,8 @@ def rate(outcomes: np.ndarray) -> dict:
     count, total = int(outcomes.sum()), len(outcomes)
     if not total:
         return {"share": None, "count": 0, "of": 0, "interval": None}
-    centre, reach = count + Z**2 / 2, Z * sqrt(count * (total - count) / total + Z**2 / 4)
-    interval = [round(abs(centre + side * reach) / (total + Z**2), 4) for side in (-1, 1)]
-    return {"share": count / total, "count": count, "of": total, "interval": interval}
-
-
-def auc(hateful_scores: np.ndarray, harmless_scores: np.ndarray) -> float | None:
-    """The chance that a hateful post outscores a harmless one, with ties counted as half."""
-    if not (len(hateful_scores) and len(harmless_scores)):
-        return None
-    ordered = np.sort(harmless_scores)
-    beaten = np.searchsorted(ordered, hateful_scores, "left") + np.searchsorted(ordered, hateful_scores, "right")
-    return float(beaten.mean() / 2 / len(ordered))
+    interval = binomtest(count, total).proportion_ci(method="wilson")
+    return {"share": count / total, "count": count, "of": total, "interval": [round(end, 4) for end in interval]}
 
 
 def members(names_by_post: Iterable[list[str]]) -> dict[str, list[int]]:
@@ -77,9 +66,9 @@ def measure_groups(cases: Cases, verdicts: Verdicts) -> dict:
             "posts": len(posts),
             "false_positives": rate(flagged[inside & ~hateful]),
             "enough_posts": bool((inside & ~hateful).sum() >= MIN_GROUP_POSTS),
-            "subgroup_auc": auc(scores[inside & hateful], scores[inside & ~hateful]),
-            "bpsn_auc": auc(scores[~inside & hateful], scores[inside & ~hateful]),
-            "bnsp_auc": auc(scores[inside & hateful], scores[~inside & ~hateful]),
+            "subgroup_auc": auc(hateful[inside], scores[inside]),
+            "bpsn_auc": auc(hateful[inside != hateful], scores[inside != hateful]),
+            "bnsp_auc": auc(hateful[inside == hateful], scores[inside == hateful]),
         }
     return rows
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, islice, pairwise
 from random import Random
+from statistics import mode
 from typing import TYPE_CHECKING, Any
 
 from hftools.augmentation.counterfactuals import draw_swap, harmless_sentences, swappable_groups
 from hftools.augmentation.disguises import DISGUISES, pad
 from hftools.data.duplicates import duplicate_key
-from hftools.data.labels import harmless_label
 from hftools.data.schema import MAX_POST_CHARACTERS, Span, Task
 from hftools.errors import UserError
 
@@ -43,9 +43,22 @@ class Augmentation:
     augment_minority_only: bool = field(
         default=False, metadata={"help": "Keep synonym, insert, swap and delete off the largest class."}
     )
+    spanless_share: float = field(
+        default=0.25,
+        metadata={"help": "Taggers: add unmarked sentences of training posts until this share has no span. 0 is off."},
+    )
+    joined_share: float = field(
+        default=0.0,
+        metadata={
+            "help": "Classifiers: learn this share of the text as long joined posts. 0.1 for encoders; 0 is off."
+        },
+    )
 
     def __post_init__(self) -> None:
         _check_methods(self.methods)
+        for name in ("spanless_share", "joined_share"):
+            if not 0 <= getattr(self, name) < 1:
+                raise UserError(f"--{name} must be from 0 to under 1, but is {getattr(self, name)}.")
         if not 0 <= self.augment_share <= MAX_SHARE:
             raise UserError(
                 f"--augment_share must be from 0 to {MAX_SHARE} copies for each post, but is {self.augment_share}. "
@@ -121,7 +134,7 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
         rounds, rest = divmod(settings.augment_share / len(settings.methods), 1)
         for row in sources * int(rounds) + random.sample(sources, round(len(sources) * rest)):
             change = draw(row["text"])
-            if corpus.task is Task.TAGGING:
+            if corpus.task.per_token:
                 yield method, _change_tagged(row, change, method, random)
             else:
                 yield method, {**row, "text": change(row["text"])}
@@ -164,21 +177,17 @@ def _change_tagged(row: Row, change: Change, method: str, random: Random) -> Row
 
 def _minority(rows: list[Row], task: Task) -> list[Row]:
     """Posts outside the largest class. With several labels or with spans, those that have any."""
-    if task is not Task.SINGLE_LABEL:
-        return [row for row in rows if any(row[task.column])]
-    [(largest, _)] = Counter(row["label"] for row in rows).most_common(1)
-    return [row for row in rows if row["label"] != largest]
+    targets = [row[task.column] for row in rows]
+    if isinstance(targets[0], list):
+        return [row for row, target in zip(rows, targets, strict=True) if any(target)]
+    largest = mode(targets)
+    return [row for row, target in zip(rows, targets, strict=True) if target != largest]
 
 
-def _harmless_target(corpus: "Corpus") -> int | list:
-    harmless = harmless_label(corpus.labels)
-    if corpus.task is Task.TAGGING:
-        return []
-    if corpus.task is Task.MULTI_LABEL:
-        return [int(label == harmless) for label in corpus.labels]
-    if harmless is None:
+def _harmless_target(corpus: "Corpus") -> Any:
+    if (target := corpus.task.harmless_target(corpus.labels)) is None:
         raise UserError(
             f"--augment identity needs a label that means harmless, such as NOT or nothate, but the labels are "
             f"{', '.join(corpus.labels)}. Rename one with --label_map NAME=nothate."
         )
-    return corpus.labels.index(harmless)
+    return target

@@ -30,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from hftools.data.posts import read_posts
-    from hftools.data.schema import Task
     from hftools.data.writers import write_predictions
     from hftools.inference.loading import load
     from hftools.workflows.prediction import across_processes, mask_spans, predict_posts
@@ -44,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         ensure_processes(use_gpus=os.environ.get("ACCELERATE_USE_CPU") != "True")
     posts = read_posts(arguments.file, arguments.text_column)
     predictor = load(arguments.model, arguments.trust_remote_code, fp32=arguments.fp32)
-    if (arguments.highlight or arguments.mask) and predictor.task is not Task.TAGGING:
+    if (arguments.highlight or arguments.mask) and not predictor.task.per_token:
         raise UserError(f"--highlight and --mask need a tagger, but {arguments.model} is a classifier.")
     results = predict_posts(across_processes(predictor), posts)
     if arguments.mask:

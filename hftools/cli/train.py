@@ -1,9 +1,8 @@
 """Run a recipe, as `accelerate launch recipes/RECIPE.py` does."""
 
 import argparse
-from importlib import import_module
 
-RECIPES = ["hasoc_task1", "davidson", "jigsaw", "hate_spans", "moderation"]
+from hftools.workflows.training import RECIPES, find_recipe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,4 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from hftools.workflows.launch import launch
 
-    launch(import_module(f"hftools.recipes.{arguments.recipe}").RECIPE, arguments.flags)
+    launch(find_recipe(arguments.recipe), arguments.flags)

@@ -23,12 +23,6 @@ from hftools.files.reading import read_table
 
 SPLITS = ("train", "validation", "test")
 
-_TARGET_TYPES = {
-    Task.SINGLE_LABEL: pa.int64(),
-    Task.MULTI_LABEL: pa.list_(pa.int64()),
-    Task.TAGGING: pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64(), "label": pa.string()})),
-}
-
 
 @dataclass(frozen=True)
 class Corpus:
@@ -41,9 +35,15 @@ class Corpus:
     credit: str = ""
     is_sample: bool = False
     notes: list[str] = field(default_factory=list)
-    unlabelled_test: Path | None = None
+    unlabelled_test: str | None = None
     test_is_given: bool = True
     never_trained_on: dict[str, set[str]] = field(default_factory=dict, repr=False)
+    original_train: Dataset | None = None
+
+    @property
+    def train_posts(self) -> Dataset:
+        """The training split before joined posts and unmarked sentences, for vocabularies and counts."""
+        return self.splits["train"] if self.original_train is None else self.original_train
 
     def fingerprints(self) -> dict[str, str]:
         """A SHA-256 of each split's texts and targets, in order."""
@@ -68,7 +68,7 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
             notes += [prefix + note.removeprefix(prefix) for note in labelled.notes]
         if "test" in source.tables and "test" not in part:
             notes.append(f"The test file has no labels, so test scores are on a part of {source.name}.")
-    unlabelled = Path(arguments.test_file) if arguments.test_file and "test" not in parts[0] else None
+    unlabelled = arguments.test_file if "test" not in parts[0] else None
     own_files = {"validation": arguments.validation_file, "test": arguments.test_file and not unlabelled}
     lacking = {
         split: [number for number, part in enumerate(parts) if split not in part and not has_file]
@@ -90,7 +90,7 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
     )
     if unlabelled:
         posts = read_posts(unlabelled, sources[0].reading.text_column)
-        return without_posts(corpus, (post.text for post in posts), unlabelled.name)
+        return without_posts(corpus, (post.text for post in posts), Path(unlabelled).name)
     return corpus
 
 
@@ -194,15 +194,10 @@ def _keep_to_size(items: dict[str, list[Item]], task: Task, arguments: DataArgum
 
 
 def _items(labelled: Labelled, labels: Sequence[str], source: int = 0, prefix: str = "") -> list[Item]:
-    indices = {label: index for index, label in enumerate(labels)}
-    items = []
-    for identifier, text, target, _ in conformed(labelled, labels).examples:
-        if labelled.task is Task.SINGLE_LABEL:
-            target = indices[target]
-        elif labelled.task is Task.MULTI_LABEL:
-            target = [int(label in target) for label in labels]
-        items.append(Item(prefix + identifier, text, target, duplicate_key(text), source))
-    return items
+    return [
+        Item(prefix + identifier, text, labelled.task.to_target(target, labels), duplicate_key(text), source)
+        for identifier, text, target, _ in conformed(labelled, labels).examples
+    ]
 
 
 def _split_items(split: Dataset, task: Task) -> list[Item]:
@@ -228,5 +223,5 @@ def _datasets(items: dict[str, list[Item]], task: Task, labels: list[str]) -> Da
 
 
 def _dataset(items: list[Item], task: Task) -> Dataset:
-    schema = pa.schema({"id": pa.string(), "text": pa.string(), task.column: _TARGET_TYPES[task]})
+    schema = pa.schema({"id": pa.string(), "text": pa.string(), task.column: task.arrow_type()})
     return Dataset(pa.table([[item[position] for item in items] for position in range(3)], schema=schema))

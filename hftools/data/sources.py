@@ -4,9 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from hftools.data import columns
 from hftools.data.arguments import DataArguments
@@ -15,7 +13,7 @@ from hftools.data.labelled import NoLabelsError, Reading, parse_label_map, read_
 from hftools.data.schema import Task
 from hftools.data.targets import Labelled
 from hftools.errors import UserError
-from hftools.files.binary_files import class_names
+from hftools.files.memory import InMemory
 from hftools.files.reading import read_table
 from hftools.files.table import Row, Table, listed
 
@@ -146,13 +144,7 @@ def _hub_source(name: str, config: str | None, reading: Reading) -> Source:
     tables: dict[str, Callable[[], Table]] = {}
     for split, spellings in _HUB_SPLITS.items():
         if found := next((spelling for spelling in spellings if spelling in loaded), None):
-            tables[split] = partial(_hub_table, Path(name, found), loaded[found])
+            tables[split] = InMemory(f"{name}/{found}", loaded[found]).table
     if "train" not in tables:
         raise UserError(f"Expected a train split in {name}, but found {listed(loaded)}.")
     return Source(name, f"The data set {name}; its card gives the credit and terms", tables, reading)
-
-
-def _hub_table(path: Path, split: Any) -> Table:
-    batches = (batch.to_pylist() for batch in split.with_format("arrow").iter(2048))
-    rows = map(Row._make, enumerate(chain.from_iterable(batches), 1))
-    return Table(path, split.column_names, rows, class_names(split.features.to_dict()))

@@ -59,7 +59,7 @@ def _distinct(items: list[Item]) -> list[int]:
 
 def _strata(items: list[Item], indices: Sequence[int], task: Task, seed: int) -> list[list[int]]:
     """Positions by source and class, shuffled. A multi-label post counts as its rarest label."""
-    classes = [_classes(items[index].target, task) for index in indices]
+    classes = [task.strata(items[index].target) for index in indices]
     sizes = Counter(name for names in classes for name in names)
     strata = defaultdict(list)
     for index, names in zip(indices, classes, strict=True):
@@ -69,9 +69,3 @@ def _strata(items: list[Item], indices: Sequence[int], task: Task, seed: int) ->
     for stratum in ordered:
         generator.shuffle(stratum)
     return ordered
-
-
-def _classes(target: Any, task: Task) -> list[int]:
-    if task is Task.MULTI_LABEL:
-        return [index for index, present in enumerate(target) if present]
-    return [target] if task is Task.SINGLE_LABEL else [bool(target)]

@@ -41,9 +41,7 @@ class Labelled:
     mapped: list[str] = field(default_factory=list)
 
     def names_in(self, example: Example) -> list[str]:
-        if self.task is Task.TAGGING:
-            return [span["label"] for span in example.target]
-        return [example.target] if self.task is Task.SINGLE_LABEL else example.target
+        return self.task.names_in(example.target)
 
     def labels(self) -> list[str]:
         """In the file's declared order if it has one, else sorted."""
@@ -58,15 +56,7 @@ class Labelled:
     def renamed(self, names: dict[str, str]) -> "Labelled":
         if all(old == new for old, new in names.items()):
             return self
-
-        def rename(target: Any) -> Any:
-            if self.task is Task.TAGGING:
-                return [{**span, "label": names.get(span["label"], span["label"])} for span in target]
-            if self.task is Task.MULTI_LABEL:
-                return [names.get(name, name) for name in target]
-            return names.get(target, target)
-
-        examples = [Example(id, text, rename(target), row) for id, text, target, row in self.examples]
+        examples = [Example(id, text, self.task.renamed(target, names), row) for id, text, target, row in self.examples]
         declared = list(dict.fromkeys(names.get(name, name) for name in self.declared))
         return replace(self, examples=examples, declared=declared)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hftools.data.schema import Task
 from hftools.evaluation.scoring import Scored
+from hftools.evaluation.tallies import indicators
 
 
 def disagreements(scored: Scored) -> list[tuple[int, float]]:
@@ -12,10 +12,6 @@ def disagreements(scored: Scored) -> list[tuple[int, float]]:
     For a multi-label post that is the probability of its most doubted 0 or 1.
     """
     probabilities = np.asarray(scored.probabilities)
-    if scored.task is Task.MULTI_LABEL:
-        given = np.where(scored.gold == 1, probabilities, 1 - probabilities).min(axis=1)
-        differs = (scored.gold != scored.predicted).any(axis=1)
-    else:
-        given = probabilities[np.arange(len(probabilities)), scored.gold]
-        differs = scored.gold != scored.predicted
+    gold, predicted = (indicators(answers, len(scored.labels)) for answers in (scored.gold, scored.predicted))
+    given, differs = np.where(gold, probabilities, 1 - probabilities).min(axis=1), (gold != predicted).any(axis=1)
     return [(int(index), float(given[index])) for index in np.argsort(given, kind="stable") if differs[index]]

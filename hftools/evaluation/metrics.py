@@ -1,24 +1,20 @@
 """The scores of a split, as local `evaluate` metrics that need no network."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import evaluate
 import numpy as np
-from datasets import Features, List, Value
-from sklearn.metrics import roc_auc_score
+import pyarrow as pa
+from datasets import Features
+from seqeval.metrics import f1_score
+from seqeval.scheme import IOB2
 
 from hftools.data.schema import Span, Task
-from hftools.data.spans import spans_to_tags, split_words
-from hftools.errors import UserError
+from hftools.data.spans import OUTSIDE, spans_to_tags, split_words
 from hftools.evaluation.bootstrap import intervals
-from hftools.evaluation.reliability import calibration_error, claims
-from hftools.evaluation.scoring import Scored
+from hftools.evaluation.reliability import auc, calibration_error, claims
 from hftools.evaluation.tallies import (
     Tallies,
     character_tallies,
     f1,
-    headline,
     indicators,
     label_tallies,
     ratio,
@@ -27,42 +23,21 @@ from hftools.evaluation.tallies import (
     total_scores,
 )
 
-__all__ = ["ClassificationMetric", "SpanMetric", "char_f1", "headline", "measure", "quick_scores"]
 
-
-def measure(scored: Scored) -> dict:
-    """Every score of a split, as plain JSON values. One that is undefined on these posts is None."""
-    if not len(scored.gold):
-        raise UserError("Expected at least one labelled post to score, but found none.")
-    answers = {"predictions": scored.predicted, "references": scored.gold}
-    if scored.task is Task.TAGGING:
-        return SpanMetric().compute(**answers, texts=scored.texts)
-    return ClassificationMetric(scored.task, scored.labels).compute(**answers, probabilities=scored.probabilities)
-
-
-def quick_scores(task: Task, gold: Any, predicted: Any) -> dict[str, float]:
-    """Accuracy and macro F1 alone, cheap enough for every evaluation during training."""
-    gold, predicted = np.asarray(gold, dtype=int), np.asarray(predicted, dtype=int)
-    label_count = gold.shape[1] if task == Task.MULTI_LABEL else max(gold.max(), predicted.max()) + 1
-    scores = total_scores(label_tallies(gold, predicted, label_count))
-    return {name: scores[name] for name in ("accuracy", "macro_f1")}
-
-
-def char_f1(gold_spans: Sequence[list[Span]], predicted_spans: Sequence[list[Span]]) -> float:
-    """SemEval's character F1, averaged over posts."""
-    return total_scores(character_tallies(gold_spans, predicted_spans))["char_f1"]
+def _metric_info(metric: evaluate.Metric, task: Task) -> evaluate.MetricInfo:
+    columns = pa.schema(dict.fromkeys(["predictions", "references"], task.arrow_type()))
+    return evaluate.MetricInfo(metric.__doc__, "", Features.from_arrow_schema(columns))
 
 
 class ClassificationMetric(evaluate.Metric):
     """Single- and multi-label scores. `compute` also takes `probabilities`, for AUC and calibration error."""
 
     def __init__(self, task: Task, labels: list[str]) -> None:
-        self.task, self.labels = task, labels
+        self.task, self.labels = Task.named(task), labels
         super().__init__(keep_in_memory=True)
 
     def _info(self) -> evaluate.MetricInfo:
-        answer = List(Value("int64")) if self.task == Task.MULTI_LABEL else Value("int64")
-        return evaluate.MetricInfo(self.__doc__, "", Features(predictions=answer, references=answer))
+        return _metric_info(self, self.task)
 
     def _compute(self, predictions: list, references: list, probabilities: np.ndarray | None = None) -> dict:
         gold, predicted = np.array(references), np.array(predictions)
@@ -70,9 +45,9 @@ class ClassificationMetric(evaluate.Metric):
         aucs: list[float | None] = [None] * len(self.labels)
         ece = None
         if probabilities is not None and np.isfinite(probabilities).all():
-            aucs = [_auc(*columns) for columns in zip(tallies["gold"].T, probabilities.T, strict=True)]
+            aucs = [auc(*columns) for columns in zip(tallies["gold"].T, probabilities.T, strict=True)]
             ece = calibration_error(*claims(probabilities, gold))
-        defined = [auc for auc in aucs if auc is not None]
+        defined = [value for value in aucs if value is not None]
         return {
             "examples": len(gold),
             **total_scores(tallies),
@@ -95,24 +70,27 @@ class ClassificationMetric(evaluate.Metric):
         return {label: {name: column[i] for name, column in columns.items()} for i, label in enumerate(self.labels)}
 
     def _confusion(self, gold: np.ndarray, predicted: np.ndarray) -> list:
-        if self.task == Task.MULTI_LABEL:
+        if gold.ndim == 2:
             return [_crossed(*columns, size=2) for columns in zip(gold.T, predicted.T, strict=True)]
         return _crossed(gold, predicted, size=len(self.labels))
 
     def _majority_baseline(self, gold: np.ndarray) -> dict:
         shares = indicators(gold, len(self.labels)).mean(axis=0)
-        chosen = shares > 0.5 if self.task == Task.MULTI_LABEL else np.arange(len(shares)) == shares.argmax()
+        [chosen] = indicators(self.task.decide(shares[None], self.labels), len(self.labels))
         tallies = label_tallies(gold, np.tile(chosen, (len(gold), 1)), len(self.labels))
         answer = ", ".join(self.labels[index] for index in np.flatnonzero(chosen))
         return {"answer": answer or "no label", **total_scores(tallies)}
 
 
-def _auc(present: np.ndarray, probabilities: np.ndarray) -> float | None:
-    return float(roc_auc_score(present, probabilities)) if 0 < present.sum() < len(present) else None
-
-
 def _crossed(gold: np.ndarray, predicted: np.ndarray, size: int) -> list[list[int]]:
     return np.bincount(gold * size + predicted, minlength=size * size).reshape(size, size).tolist()
+
+
+def strict_span_f1(gold: list[list[str]], predicted: list[list[str]]) -> float:
+    """seqeval's score. Its interval comes from counts of seqeval's entities, since it needs a thousand resamples."""
+    if all(tag == OUTSIDE for post in gold for tag in post):
+        return 0.0
+    return float(f1_score(gold, predicted, mode="strict", scheme=IOB2, zero_division=0))
 
 
 class SpanMetric(evaluate.Metric):
@@ -122,8 +100,7 @@ class SpanMetric(evaluate.Metric):
         super().__init__(keep_in_memory=True)
 
     def _info(self) -> evaluate.MetricInfo:
-        spans = List({"start": Value("int64"), "end": Value("int64"), "label": Value("string")})
-        return evaluate.MetricInfo(self.__doc__, "", Features(predictions=spans, references=spans))
+        return _metric_info(self, Task.TAGGING)
 
     def _compute(self, predictions: list[list[Span]], references: list[list[Span]], texts: list[str]) -> dict:
         words = [split_words(text) for text in texts]
@@ -133,9 +110,11 @@ class SpanMetric(evaluate.Metric):
             return character_tallies(references, spans) | tag_tallies(gold_tags, list(map(spans_to_tags, words, spans)))
 
         tallies = tally(predictions)
+        predicted_tags = list(map(spans_to_tags, words, predictions))
         return {
             "examples": len(texts),
             **total_scores(tallies),
+            "span_f1": strict_span_f1(gold_tags, predicted_tags),
             "intervals": intervals(tallies),
             "baseline": {"answer": "no spans", **total_scores(tally([[] for _ in texts]))},
         }

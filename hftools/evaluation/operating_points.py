@@ -36,15 +36,15 @@ class Goal:
     def chosen_labels(self, labels: list[str], task: Task) -> list[str]:
         """The labels that get a threshold."""
         choices = ", ".join(labels)
-        if task == Task.TAGGING:
+        if task.per_token:
             raise UserError("An operating point needs a classifier, but this is a tagger. Leave it out.")
         if self.label is not None:
             if (named := match_label(self.label, labels)) is None:
                 raise UserError(f"The operating point names the label {self.label!r}. Name one of: {choices}.")
             return [named]
-        if task == Task.MULTI_LABEL:
-            return list(labels)
         harmful = [label for label in labels if label != harmless_label(labels)]
+        if not task.exclusive:
+            return list(labels)
         if len(harmful) != 1:
             example = f"{harmful[0]}: {self.measure} {self.target:g}"
             raise UserError(f'The operating point could be for any of {choices}. Name one, as in "{example}".')

@@ -10,7 +10,7 @@ from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.bootstrap import interval, p_value, paired_differences
 from hftools.evaluation.saved_runs import SavedRun
-from hftools.evaluation.tallies import Tallies, character_tallies, headline, label_tallies
+from hftools.evaluation.tallies import Tallies
 
 MAX_FLAGS_IN_NAME = 3
 
@@ -61,7 +61,7 @@ def rank(runs: list[SavedRun]) -> Ranking:
     contenders = group_repeats(runs)
     _require_same_tests(contenders)
     task = runs[0].scored.task
-    score = headline(task)
+    score = task.headline
     contenders.sort(key=lambda contender: contender.mean_and_spread("test", score) or (0, 0), reverse=True)
     best, *others = (
         [[_tallies(run) for run in repeats] for repeats in contender.by_test_set().values()] for contender in contenders
@@ -109,9 +109,5 @@ def _require_same_tests(contenders: list[Contender]) -> None:
 
 def _tallies(run: SavedRun) -> Tallies:
     scored = run.scored
-    if scored.task is Task.TAGGING:
-        tallies = character_tallies(scored.gold, scored.predicted)
-    else:
-        tallies = label_tallies(scored.gold, scored.predicted, len(scored.labels))
     order = np.argsort(scored.digests, kind="stable")
-    return {name: counts[order] for name, counts in tallies.items()}
+    return {name: counts[order] for name, counts in scored.task.tallies(scored).items()}

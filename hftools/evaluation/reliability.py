@@ -1,6 +1,7 @@
-"""Whether things said to be 80% likely are true 80% of the time."""
+"""Scores of probabilities themselves: how well they are calibrated, and how well they rank."""
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 BINS = 10
 
@@ -26,3 +27,8 @@ def calibration_error(probabilities: np.ndarray, correct: np.ndarray) -> float:
     """The expected calibration error: the mean gap between stated and observed, weighted by each bin's count."""
     stated, observed, counts = reliability_bins(probabilities, correct)
     return float(np.average(np.abs(stated - observed), weights=counts))
+
+
+def auc(present: np.ndarray, scores: np.ndarray) -> float | None:
+    """None, unless some posts have the label and some lack it."""
+    return float(roc_auc_score(present, scores)) if 0 < present.sum() < len(present) else None

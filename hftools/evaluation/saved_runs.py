@@ -9,11 +9,13 @@ from hftools.errors import UserError
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 
 RUN_FILES = ("metrics.json", "run.json", PREDICTIONS_FILE)
-# Runs that differ only in these flags are repeats of one experiment.
-REPEAT_FLAGS = frozenset(
-    {"seed", "data_seed", "split_seed", "output_dir", "overwrite_output_dir", "resume_from_checkpoint", "run_name"}
-    | {"push_to_hub", "hub_model_id", "hub_private_repo", "hub_revision", "hub_strategy", "report_to", "disable_tqdm"}
+# Flags that change where and how a run is reported, not what is trained. Each entry is the start of a name.
+REPORTING_FLAGS = (
+    *("output_dir", "overwrite_output_dir", "resume_from_checkpoint", "push_to_hub", "hub_"),
+    *("run_name", "project", "report_to", "trackio_", "disable_tqdm", "log_level", "log_on_each_node"),
 )
+# Runs that differ only in those and in these are repeats of one experiment.
+SEED_FLAGS = ("seed", "data_seed", "split_seed")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ def _with_shared_fold_settings(runs: list[SavedRun]) -> list[SavedRun]:
     ]
 
 
+def training_flags(record: dict) -> dict:
+    """The flags in a run.json that decide what is trained."""
+    return {flag: value for flag, value in record["arguments"].items() if not flag.startswith(REPORTING_FLAGS)}
+
+
 def _is_run(folder: Path) -> bool:
     return all((folder / name).is_file() for name in RUN_FILES)
 
@@ -59,7 +66,7 @@ def _read(folder: Path) -> SavedRun:
     scored = Scored.load(folder / PREDICTIONS_FILE)
     try:
         metrics, run = (json.loads((folder / name).read_bytes()) for name in RUN_FILES[:2])
-        settings = {flag: value for flag, value in run["arguments"].items() if flag not in REPEAT_FLAGS}
+        settings = {flag: value for flag, value in training_flags(run).items() if flag not in SEED_FLAGS}
         return SavedRun(folder, metrics["model"], metrics, settings, metrics["data"]["fingerprints"]["test"], scored)
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} has a damaged metrics.json or run.json ({error!r}). Train it again.") from None

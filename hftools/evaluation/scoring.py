@@ -4,17 +4,38 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from hftools.data.schema import Span, Task
+from hftools.data.schema import Task
 from hftools.errors import UserError
 
 if TYPE_CHECKING:
     from datasets import Dataset
 
 PREDICTIONS_FILE = "test_predictions.json"
+# A model has collapsed when it leaves unflagged less than this share of what the gold labels do.
+LEAST_PASSED = 0.1
+
+
+class Calibration(NamedTuple):
+    """One scale and one shift for each output."""
+
+    scale: np.ndarray
+    shift: np.ndarray
+
+    def apply(self, logits: np.ndarray) -> np.ndarray:
+        return np.asarray(logits) * self.scale + self.shift
+
+
+class Validation(NamedTuple):
+    """A row of raw logits and a target for each post, or for each token; their calibration; and the scores under it."""
+
+    logits: np.ndarray
+    targets: np.ndarray
+    calibration: Calibration
+    scores: dict[str, float]
 
 
 def digest(text: str) -> str:
@@ -36,19 +57,21 @@ class Scored:
     digests: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.task = Task(self.task)
+        self.task = Task.named(self.task)
         self.digests = self.digests or [digest(text) for text in self.texts]
-        if self.task is Task.TAGGING:
-            self.gold, self.predicted = _without_text(self.gold), _without_text(self.predicted)
-        else:
+        if not self.task.per_token:
             self.gold, self.predicted = np.asarray(self.gold, dtype=int), np.asarray(self.predicted, dtype=int)
         if self.probabilities is not None:
             self.probabilities = np.asarray(self.probabilities, dtype=float)
 
     def names(self, answer: Any) -> list[str]:
-        """The label names in one post's gold or predicted classification."""
-        indices = np.flatnonzero(answer) if self.task is Task.MULTI_LABEL else [answer]
-        return [self.labels[index] for index in indices]
+        """The label names in one post's gold or predicted answer."""
+        return self.task.names_in(self.task.to_named(answer, self.labels))
+
+    def measure(self) -> dict[str, Any]:
+        if not len(self.gold):
+            raise UserError("Expected at least one labelled post to score, but found none.")
+        return self.task.measure(self)
 
     def save(self, path: Path) -> None:
         """Write everything but the posts."""
@@ -66,17 +89,10 @@ class Scored:
             raise UserError(f"{path} is not a run's predictions ({error}). Train that run again.") from None
 
 
-def _without_text(posts: list[list[Span]]) -> list[list[Span]]:
-    return [[Span(start=span["start"], end=span["end"], label=span["label"]) for span in spans] for spans in posts]
-
-
 def score_split(predictor: Any, split: "Dataset") -> Scored:
     """Run a classifier or tagger from `hftools.load` over a labelled split."""
-    task, columns = Task(predictor.task), split.with_format(None)[:]
-    texts, probabilities = columns["text"], None
-    if task is Task.TAGGING:
-        predicted = [row["spans"] for row in predictor.predict(texts)]
-    else:
-        probabilities = predictor.probabilities(texts)
-        predicted = predictor.decide(probabilities)
-    return Scored(task, list(predictor.labels), columns["id"], texts, columns[task.column], predicted, probabilities)
+    task, columns = predictor.task, split.with_format(None)[:]
+    predicted, probabilities = predictor.answers(columns["text"])
+    return Scored(
+        task, predictor.labels, columns["id"], columns["text"], columns[task.column], predicted, probabilities
+    )

@@ -8,18 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from seqeval.scheme import IOB2, Entities
 
-from hftools.data.schema import Span, Task
+from hftools.data.schema import Span
 from hftools.data.spans import spans_to_offsets
 
 # Name -> counts, with posts along the first axis. Once summed, that axis is gone or runs over resamples.
 Tallies = dict[str, np.ndarray]
-
-
-def headline(task: Task | str) -> str:
-    """The score by which models of a task are chosen and ranked."""
-    return "char_f1" if task == Task.TAGGING else "macro_f1"
 
 
 def indicators(answers: Any, label_count: int) -> np.ndarray:
@@ -64,6 +58,8 @@ def tag_tallies(gold: Sequence[list[str]], predicted: Sequence[list[str]]) -> Ta
 
 
 def _entities(tags: list[str]) -> set[tuple]:
+    from seqeval.scheme import IOB2, Entities
+
     return {entity.to_tuple() for entity in Entities([tags], IOB2).entities[0]}
 
 

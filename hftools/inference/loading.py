@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hftools.errors import UserError
-from hftools.models.names import BASELINE_FILE
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE
 
 if TYPE_CHECKING:
     from hftools.inference.predictors import Predictor
-
-EXPORT_FILE = "export.json"
 
 
 def refuse_unless_checkpoint(source: str) -> None:

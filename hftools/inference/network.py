@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,12 +11,9 @@ from tokenizers import Tokenizer
 
 from hftools.data.labels import harmless_label
 from hftools.data.schema import Task
-from hftools.inference.decisions import to_probabilities
 from hftools.tokenization.windows import Window, Windower, group_by_length, pad
 
 DEFAULT_WINDOW = 128
-# Bounded, so that no amount of padding hides plain abuse.
-LARGEST_ALLOWANCE = 1.0
 PLAINLY_HARMLESS = "Thank you, and have a nice day."
 
 Batch = tuple[np.ndarray, np.ndarray]
@@ -50,7 +47,7 @@ class Signature:
             outputs=[config.id2label[index] for index in range(config.num_labels)],
             pad_id=tokenizer.pad_token_id or 0,
             limit=limit,
-            window=limit if task is Task.TAGGING else getattr(config, "long_post_window", DEFAULT_WINDOW),
+            window=limit if task.per_token else getattr(config, "long_post_window", DEFAULT_WINDOW),
             thresholds=getattr(config, "decision_thresholds", {}),
             split_special_tokens=tokenizer.split_special_tokens,
         )
@@ -61,20 +58,6 @@ class Signature:
         return windower
 
 
-@dataclass
-class TokenLogits:
-    """One post's tokens: where each stands in the text, and its logits."""
-
-    offsets: list[tuple[int, int]]
-    logits: np.ndarray
-
-
-def allowance(harm: np.ndarray) -> np.ndarray:
-    """In log-odds. The more of a post's harmless windows come near to a false alarm, the likelier that one is."""
-    near_misses = np.where(harm < 0.5, harm, 0).sum(0)
-    return np.minimum(0.75 * np.log1p(near_misses), LARGEST_ALLOWANCE)
-
-
 class Network:
     def __init__(
         self, signature: Signature, tokenizer: Tokenizer, runtime: Runtime, most_rows: int = sys.maxsize
@@ -82,35 +65,21 @@ class Network:
         self.signature = signature
         self.windower = signature.windower(tokenizer)
         self.runtime, self.most_rows = runtime, most_rows
+        self.harmless_output = cache(self.find_harmless_output)
 
-    def post_logits(self, texts: Sequence[str]) -> np.ndarray:
-        """A row for each post."""
-        windows = self.windower.split(texts).windows
-        logits = np.array(self.run(windows), dtype=np.float32).reshape(len(windows), len(self.signature.outputs))
-        if len(windows) == len(texts):
-            return logits
-        firsts = np.searchsorted([window.post for window in windows], range(1, len(texts)))
-        return np.array([rows[0] if len(rows) == 1 else self.most_harmful(rows) for rows in np.split(logits, firsts)])
-
-    def most_harmful(self, logits: np.ndarray) -> np.ndarray:
-        """The logits of a post's worst window, less an allowance for having looked at so many."""
-        probabilities = to_probabilities(logits, self.signature.task)
-        if self.signature.task is Task.MULTI_LABEL:
-            return logits.max(0) - allowance(probabilities)
-        harm = 1 - probabilities[:, self.harmless_output]
-        worst = logits[harm.argmax()].copy()
-        worst[self.harmless_output] += allowance(harm)
-        return worst
-
-    def token_logits(self, texts: Sequence[str]) -> list[TokenLogits]:
-        windows, offsets = self.windower.split(texts, with_offsets=True)
-        posts = [TokenLogits(tokens, np.empty((len(tokens), len(self.signature.outputs)))) for tokens in offsets]
-        for window, logits in zip(windows, self.run(windows), strict=True):
-            posts[window.post].logits[window.owned_in_post] = logits[window.owned_in_window]
-        return posts
+    def logits(self, texts: Sequence[str]) -> Any:
+        """For each post, a row of logits, or its tokens' offsets and logits."""
+        task, tokens = self.signature.task, self.windower.split(texts, with_offsets=self.signature.task.per_token)
+        return task.join_windows(tokens, self.run(tokens.windows), self.harmless_output, len(self.signature.outputs))
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
-        return to_probabilities(self.post_logits(texts), self.signature.task)
+        """A classifier's row for each post."""
+        return self.signature.task.probabilities(self.logits(texts))
+
+    def probability_tables(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """For each post, a table with one row, or with a row for each token."""
+        task = self.signature.task
+        return [task.probabilities(post.logits if task.per_token else post[None]) for post in self.logits(texts)]
 
     def run(self, windows: list[Window]) -> list[np.ndarray]:
         lengths = [len(window.ids) for window in windows]
@@ -121,8 +90,7 @@ class Network:
             by_row.update(zip(group, logits, strict=True))
         return [by_row[row] for row in range(len(windows))]
 
-    @cached_property
-    def harmless_output(self) -> int:
+    def find_harmless_output(self) -> int:
         """Found by its name or, where names do not tell, by asking the model."""
         if name := harmless_label(self.signature.outputs):
             return self.signature.outputs.index(name)

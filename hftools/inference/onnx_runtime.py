@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.inference.loading import EXPORT_FILE
 from hftools.inference.network import Batch, Network, Signature
+from hftools.models.names import EXPORT_FILE
 
 FORMAT_VERSION = 1
 GRAPH_FILE = "model.onnx"
@@ -63,5 +63,5 @@ def open_export(folder: Path) -> Network:
         raise UserError(f"{folder} is not a whole export: {error}. Export the model again.") from None
     if saved["format"] > FORMAT_VERSION:
         raise UserError(f"{folder} was exported by a newer hftools. Upgrade to open it.")
-    signature = Signature(**saved["signature"] | {"task": Task(saved["signature"]["task"])})
+    signature = Signature(**saved["signature"] | {"task": Task.named(saved["signature"]["task"])})
     return Network(signature, tokenizer, OnnxRuntime(folder / GRAPH_FILE, saved["tokens_per_batch"]))

@@ -10,8 +10,8 @@ import numpy as np
 from hftools.data.schema import Task
 from hftools.data.spans import tags_to_spans
 from hftools.errors import UserError
-from hftools.inference.decisions import decide, to_probabilities
-from hftools.inference.network import Network, TokenLogits
+from hftools.inference.network import Network
+from hftools.tasks.tagging import TokenLogits
 
 Item = TypeVar("Item")
 
@@ -60,20 +60,23 @@ class Classifier:
         return np.concatenate([np.empty((0, len(self.labels))), *map(self.score, text_chunks(texts))])
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        return decide(probabilities, self.task, self.labels, self.thresholds)
+        return self.task.decide(probabilities, self.labels, self.thresholds)
+
+    def answers(self, texts: str | Iterable[str]) -> tuple[Any, np.ndarray]:
+        """Each post's decision in the form of a target, and its probabilities."""
+        probabilities = self.probabilities(texts)
+        return self.decide(probabilities), probabilities
 
     def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
         """For each post, its `prediction` (a list of labels when several may hold) and `scores`."""
-        probabilities = self.probabilities(texts)
+        decisions, probabilities = self.answers(texts)
         return [
-            {"prediction": self.name(decision), "scores": dict(zip(self.labels, scores, strict=True))}
-            for decision, scores in zip(self.decide(probabilities).tolist(), probabilities.tolist(), strict=True)
+            {
+                "prediction": self.task.to_named(decision, self.labels),
+                "scores": dict(zip(self.labels, row, strict=True)),
+            }
+            for decision, row in zip(decisions.tolist(), probabilities.tolist(), strict=True)
         ]
-
-    def name(self, decision: int | list[int]) -> str | list[str]:
-        if isinstance(decision, int):
-            return self.labels[decision]
-        return [label for label, chosen in zip(self.labels, decision, strict=True) if chosen]
 
 
 class Tagger:
@@ -89,12 +92,15 @@ class Tagger:
         return [
             {"spans": self.spans(text, tokens)}
             for chunk in text_chunks(texts)
-            for text, tokens in zip(chunk, self.network.token_logits(chunk), strict=True)
+            for text, tokens in zip(chunk, self.network.logits(chunk), strict=True)
         ]
+
+    def answers(self, texts: str | Iterable[str]) -> tuple[Any, None]:
+        return [self.task.to_target(row["spans"], self.labels) for row in self.predict(texts)], None
 
     def spans(self, text: str, tokens: TokenLogits) -> list[dict[str, Any]]:
         tags = [self.tags[index] for index in tokens.logits.argmax(-1)]
-        confidence = to_probabilities(tokens.logits, self.task).max(-1)
+        confidence = self.task.probabilities(tokens.logits).max(-1)
         spans = []
         # Grouped by position first, because the pieces of one emoji all have the same offsets.
         for group in tags_to_spans(list(pairwise(range(len(tags) + 1))), tags):
@@ -109,6 +115,6 @@ Predictor = Classifier | Tagger
 
 def predictor_for(network: Network) -> Predictor:
     signature = network.signature
-    if signature.task is Task.TAGGING:
+    if signature.task.per_token:
         return Tagger(network)
     return Classifier(signature.task, signature.outputs, network.probabilities, signature.thresholds)

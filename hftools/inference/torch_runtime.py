@@ -11,7 +11,7 @@ from hftools.data.schema import Task
 from hftools.inference.network import Batch, Network, Signature
 from hftools.models.batching import adapt_to_batches, ignores_padding
 from hftools.models.fast_encoder import find_encoder, has_bf16, speed_up
-from hftools.models.memory import tune_memory
+from hftools.models.memory import limit_kernel_cache
 from hftools.models.opening import open_checkpoint, open_config, task_of
 
 # bf16 moves a logit by less than this, so a wider lead is the same decision in fp32.
@@ -47,11 +47,8 @@ class TorchRuntime:
 
     def close_calls(self, logits: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """The rows that rounding might decide. Scored again in fp32, they get the stock pipeline's answer."""
-        if self.task is Task.MULTI_LABEL:
-            return (np.abs(logits) < CLOSE_CALL).any(-1)
-        ranked = np.sort(logits, -1)
-        close = ranked[..., -1] - ranked[..., -2] < CLOSE_CALL
-        return (close & (mask == 1)).any(-1) if self.task is Task.TAGGING else close
+        close = self.task.margins(logits) < CLOSE_CALL
+        return (close & (mask == 1)).any(-1) if self.task.per_token else close
 
 
 def best_device() -> torch.device:
@@ -64,14 +61,14 @@ def best_device() -> torch.device:
 def open_for_inference(
     source: str, trust_remote_code: bool
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast, Signature]:
-    tune_memory()
+    limit_kernel_cache()
     task = task_of(open_config(source, trust_remote_code))
     model, tokenizer = open_checkpoint(source, task, trust_remote_code)
     if getattr(model.config, "pad_token_id", None) is None:
         # No token is padding, so a decoder's head reads the last one, as in the pipeline. None would forbid batches.
         model.config.pad_token_id = -1
     adapt_to_batches(model, tokenizer)
-    speed_up(model.requires_grad_(False), first_token_only=task is not Task.TAGGING)
+    speed_up(model.requires_grad_(False), first_token_only=not task.per_token)
     return model, tokenizer, Signature.of(task, model.config, tokenizer)
 
 

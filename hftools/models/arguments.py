@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from hftools.errors import require_at_least
+
 
 @dataclass
 class ModelArguments:
@@ -22,3 +24,15 @@ class ModelArguments:
         default=False, metadata={"help": "Tag with ATLANTIS's BiLSTM and dense head on the pretrained encoder."}
     )
     trust_remote_code: bool = field(default=False, metadata={"help": "Run code that comes with a Hub model."})
+    frozen_layers: float = field(
+        default=0,
+        metadata={
+            "help": "How many of a pretrained encoder's lower layers to freeze, with its embeddings; below 1, their "
+            "share. The recipe sets the default. 0 trains every weight."
+        },
+    )
+    lora: bool = field(default=False, metadata={"help": "Train a LoRA adapter, and merge it before saving."})
+    lora_rank: int = field(default=16, metadata={"help": "The rank of the LoRA matrices."})
+
+    def __post_init__(self) -> None:
+        require_at_least(self, frozen_layers=0, lora_rank=1)

@@ -20,6 +20,7 @@ from tokenizers import Tokenizer
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.evaluation.tallies import indicators
 from hftools.models.names import BASELINE_FILE
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.words import Vocabulary, count_words, word_tokenizer
@@ -52,7 +53,7 @@ class Baseline:
         opinions = np.zeros((len(self.estimators), len(texts), len(self.labels)))
         for opinion, estimator in zip(opinions, self.estimators, strict=True):
             opinion[:, estimator.classes_] = estimator.predict_proba(features).reshape(len(texts), -1)
-        return opinions[0] if len(opinions) == 1 else majority(opinions, self.task)
+        return opinions[0] if len(opinions) == 1 else majority(opinions, self.task, self.labels)
 
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
@@ -62,7 +63,7 @@ class Baseline:
         self.tokenizer.save(str(folder / "tokenizer.json"))
         config = {
             "model_type": "hftools-sklearn",
-            "problem_type": f"{self.task}_classification",
+            "problem_type": self.task.problem_type,
             "id2label": dict(enumerate(self.labels)),
             "holds_posts": any(
                 isinstance(getattr(one, "estimator", one), KNeighborsClassifier) for one in self.estimators
@@ -79,15 +80,15 @@ class Baseline:
         except (UntrustedTypesFoundException, zipfile.BadZipFile) as error:
             raise UserError(f"{folder / BASELINE_FILE} is not a model that hftools saved: {error}") from error
         config = json.loads((folder / "config.json").read_bytes())
-        task = Task(config["problem_type"].removesuffix("_classification"))
+        task = Task.named(config["problem_type"].removesuffix("_classification"))
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         return cls(task, list(config["id2label"].values()), tokenizer, **fitted)
 
 
-def majority(opinions: np.ndarray, task: Task) -> np.ndarray:
+def majority(opinions: np.ndarray, task: Task, labels: list[str]) -> np.ndarray:
     """Shares of the vote. The mean probability is one more voter, which breaks ties but cannot overturn a majority."""
-    votes = opinions >= 0.5 if task == Task.MULTI_LABEL else np.eye(opinions.shape[-1])[opinions.argmax(-1)]
-    return (votes.sum(0) + opinions.mean(0)) / (len(opinions) + 1)
+    votes = sum(indicators(task.decide(opinion, labels), len(labels)).astype(int) for opinion in opinions)
+    return (votes + opinions.mean(0)) / (len(opinions) + 1)
 
 
 def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> Baseline:
@@ -106,7 +107,7 @@ def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> 
     members = {"tfidf-knn": [neighbours], "tfidf-forest": [forest], "tfidf-vote": [regression, neighbours, forest]}[
         name
     ]
-    if corpus.task == Task.MULTI_LABEL:
+    if not corpus.task.exclusive:
         members = [OneVsRestClassifier(member) for member in members]
     estimators = [member.fit(features, targets) for member in members]
     return Baseline(corpus.task, corpus.labels, tokenizer, row_of_word, tfidf, estimators)

@@ -1,65 +1,64 @@
 """From a model's name and the training data to a model and its tokenizer, ready to train."""
 
-from pathlib import Path
+from collections.abc import Callable
 
-from tokenizers import Tokenizer
+import numpy as np
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerFast
 
-from hftools.console import say
 from hftools.data.corpus import Corpus
-from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.models.architectures.elmo import ElmoConfig, ElmoForSequenceClassification
-from hftools.models.architectures.embedding import EmbeddingConfig
 from hftools.models.architectures.lstm_head import LstmHeadConfig, LstmHeadForTokenClassification
 from hftools.models.arguments import ModelArguments
 from hftools.models.batching import adapt_to_batches
-from hftools.models.elmo_weights import UNTRAINED_OPTIONS, read_elmo
+from hftools.models.elmo_weights import build_elmo
+from hftools.models.fast_encoder import find_encoder
+from hftools.models.freezing import add_lora, freeze_lower_layers
 from hftools.models.heads import inherit_head
-from hftools.models.names import find_model
+from hftools.models.names import ModelSpec, find_model
 from hftools.models.pretrained import label_settings, load_pretrained
 from hftools.models.registry import ARCHITECTURES, register_models
 from hftools.models.reopening import check_tokenizer_reopens
 from hftools.models.settings import apply_settings
 from hftools.models.word_tables import build_word_model
 from hftools.tokenization.normalizer import Cleaning
-from hftools.tokenization.words import BYTE_MARKERS, WORD_MARKERS, byte_tokenizer
 
 _INPUT_NAMES = ["input_ids", "attention_mask"]
+# By `model_type`, for an architecture that does not read whole words.
+BUILDERS: dict[str, Callable] = {"hftools-elmo": build_elmo}
+SHORTEST_WINDOW, POSTS_FOR_WINDOW = 64, 4000
 
 Built = tuple[PreTrainedModel, PreTrainedTokenizerFast]
 
 
 def build_model(arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:
-    """Build the pretrained or custom model that the arguments name. Vocabularies come from the training split."""
+    """The model that the arguments name, frozen and adapted as they ask. Vocabularies come from the training split."""
     register_models()
     spec = find_model(arguments.model, corpus.task)
     if spec.kind == "sklearn":
         raise UserError(f"Expected a neural model, but {arguments.model} is a scikit-learn one. Try tfidf-lr.")
-    if spec.kind == "pretrained":
-        return _build_pretrained(spec.source, arguments, cleaning, corpus)
+    model, tokenizer = (_build_pretrained if spec.kind == "pretrained" else _build_custom)(
+        spec, arguments, cleaning, corpus
+    )
+    set_long_post_window(model.config, tokenizer, corpus)
+    if (encoder := find_encoder(model)) is not None:
+        freeze_lower_layers(encoder, arguments.frozen_layers)
+        model = add_lora(model, encoder, arguments.lora_rank) if arguments.lora else model
+    return model, tokenizer
 
-    architecture = ARCHITECTURES[spec.source]
-    config = architecture.config_class(**spec.settings, **label_settings(corpus))
+
+def set_long_post_window(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerFast, corpus: Corpus) -> None:
+    """A classifier reads a post that does not fit in windows about as long as its training posts."""
+    if not corpus.task.per_token:
+        texts = corpus.train_posts["text"][:: -(-len(corpus.train_posts) // POSTS_FOR_WINDOW)]
+        length = np.percentile(list(map(len, tokenizer.backend_tokenizer.encode_batch_fast(texts))), 95)
+        config.long_post_window = max(SHORTEST_WINDOW, min(int(length), tokenizer.model_max_length))
+
+
+def _build_custom(spec: ModelSpec, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:
+    config = ARCHITECTURES[spec.source].config_class(**spec.settings, **label_settings(corpus))
     apply_settings(config, arguments.model_settings)
-    if isinstance(config, ElmoConfig):
-        _refuse(arguments, "vectors", "lstm_head")
-        return _build_elmo(config, arguments, corpus), _wrap(byte_tokenizer(cleaning), BYTE_MARKERS, config)
-    _refuse(arguments, "elmo_weights", "lstm_head")
-    if not isinstance(config, EmbeddingConfig):
-        _refuse(arguments, "vectors")
-    model, tokenizer = build_word_model(config, arguments.vectors, cleaning, corpus)
-    return model, _wrap(tokenizer, WORD_MARKERS, config)
-
-
-def _refuse(arguments: ModelArguments, *flags: str) -> None:
-    for flag in flags:
-        if getattr(arguments, flag):
-            raise UserError(f"--{flag} does not apply to {arguments.model} on this task. Leave it out.")
-
-
-def _wrap(tokenizer: Tokenizer, markers: dict[str, str], config: PreTrainedConfig) -> PreTrainedTokenizerFast:
-    return PreTrainedTokenizerFast(
+    model, tokenizer, markers = BUILDERS.get(spec.source, build_word_model)(config, arguments, cleaning, corpus)
+    return model, PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         model_max_length=config.max_position_embeddings,
         model_input_names=_INPUT_NAMES,
@@ -67,12 +66,8 @@ def _wrap(tokenizer: Tokenizer, markers: dict[str, str], config: PreTrainedConfi
     )
 
 
-def _build_pretrained(source: str, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:
-    _refuse(arguments, "vectors", "elmo_weights")
-    if corpus.task != Task.TAGGING:
-        _refuse(arguments, "lstm_head")
-    if not arguments.lstm_head:
-        _refuse(arguments, "model_settings")
+def _build_pretrained(spec: ModelSpec, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:
+    source = spec.source
     model, tokenizer = load_pretrained(source, cleaning, corpus, arguments.trust_remote_code)
     if arguments.lstm_head:
         model = _add_lstm_head(model, arguments, corpus)
@@ -91,19 +86,4 @@ def _add_lstm_head(pretrained: PreTrainedModel, arguments: ModelArguments, corpu
     apply_settings(config, arguments.model_settings)
     model = LstmHeadForTokenClassification(config)
     model.encoder.load_state_dict(pretrained.base_model.state_dict())
-    return model
-
-
-def _build_elmo(config: ElmoConfig, arguments: ModelArguments, corpus: Corpus) -> ElmoForSequenceClassification:
-    if arguments.elmo_weights:
-        config.options, weights = read_elmo(Path(arguments.elmo_weights))
-        model = ElmoForSequenceClassification(config)
-        model.bilm.load_state_dict(weights)
-        return model
-    if not corpus.is_sample:
-        raise UserError("elmo needs pretrained weights. Pass --elmo_weights a folder with AllenNLP's two ELMo files.")
-    say("No --elmo_weights: on the bundled sample only, a small untrained language model stands in for ELMo.")
-    config.options = UNTRAINED_OPTIONS
-    model = ElmoForSequenceClassification(config)
-    model.bilm.words.characters.weight.normal_(std=10)  # Untrained layers shrink the differences between words.
     return model

@@ -1,4 +1,4 @@
-"""AllenNLP's ELMo files: options.json and the HDF5 weights that TensorFlow wrote."""
+"""Build ELMo from AllenNLP's files: options.json and the HDF5 weights that TensorFlow wrote."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,16 @@ from typing import Any
 
 import h5py
 import torch
+from tokenizers import Tokenizer
 
+from hftools.console import say
+from hftools.data.corpus import Corpus
 from hftools.errors import UserError
 from hftools.models.architectures.bilm import BiLm
+from hftools.models.architectures.elmo import ElmoConfig, ElmoForSequenceClassification
+from hftools.models.arguments import ModelArguments
+from hftools.tokenization.normalizer import Cleaning
+from hftools.tokenization.words import BYTE_MARKERS, byte_tokenizer
 
 # What a run on the bundled sample uses when it is given no weights.
 UNTRAINED_OPTIONS = {
@@ -28,6 +35,23 @@ UNTRAINED_OPTIONS = {
         "activation": "relu",
     },
 }
+
+
+def build_elmo(
+    config: ElmoConfig, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus
+) -> tuple[ElmoForSequenceClassification, Tokenizer, dict[str, str]]:
+    if arguments.elmo_weights:
+        config.options, weights = read_elmo(Path(arguments.elmo_weights))
+        model = ElmoForSequenceClassification(config)
+        model.bilm.load_state_dict(weights)
+    elif corpus.is_sample:
+        say("No --elmo_weights: on the bundled sample only, a small untrained language model stands in for ELMo.")
+        config.options = UNTRAINED_OPTIONS
+        model = ElmoForSequenceClassification(config)
+        model.bilm.words.characters.weight.normal_(std=10)  # Untrained layers shrink the differences between words.
+    else:
+        raise UserError("elmo needs pretrained weights. Pass --elmo_weights a folder with AllenNLP's two ELMo files.")
+    return model, byte_tokenizer(cleaning), BYTE_MARKERS
 
 
 def read_elmo(folder: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

@@ -3,19 +3,13 @@
 from torch import nn
 from transformers import PreTrainedModel
 
-from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.models.fast_encoder import find_encoder, find_layers
+from hftools.models.fast_encoder import find_layers
 
 
-def freeze_lower_layers(model: PreTrainedModel, task: Task, count: int | None) -> None:
-    encoder = find_encoder(model)
-    if encoder is None:
-        return
+def freeze_lower_layers(encoder: PreTrainedModel, count_or_share: float) -> None:
     layers = find_layers(encoder)
-    if count is None:
-        # Tagging is mostly a matter of words, and loses nothing with half. Classifiers begin to.
-        count = len(layers) // (2 if task is Task.TAGGING else 3)
+    count = int(count_or_share * len(layers) if count_or_share < 1 else count_or_share)
     if count > len(layers):
         raise UserError(f"--frozen_layers is {count}, but this encoder has {len(layers)} layers that can be frozen.")
     if count:
@@ -23,13 +17,10 @@ def freeze_lower_layers(model: PreTrainedModel, task: Task, count: int | None) -
         layers[:count].requires_grad_(False)
 
 
-def add_lora(model: PreTrainedModel, rank: int) -> nn.Module:
+def add_lora(model: PreTrainedModel, encoder: PreTrainedModel, rank: int) -> nn.Module:
     """Adapt each linear layer that is not frozen, and train the whole head."""
     from peft import LoraConfig, get_peft_model
 
-    encoder = find_encoder(model)
-    if encoder is None:
-        raise UserError("--lora needs a pretrained encoder, but this model is trained from scratch. Leave it out.")
     inside = set((find_layers(encoder) or encoder).modules())
     targets = [
         name

@@ -11,6 +11,7 @@ from hftools.data.labels import harmless_label, match_label
 from hftools.data.schema import Task
 from hftools.data.spans import DEFAULT_LABEL
 from hftools.errors import UserError
+from hftools.evaluation.scoring import Calibration
 from hftools.models.opening import open_config, open_model
 
 
@@ -31,10 +32,8 @@ def output_names(config: PreTrainedConfig) -> list[str]:
 
 def matching_rows(old: Sequence[str], new: Sequence[str], task: Task) -> dict[str, str]:
     """For each new label, the old one that means the same, if there is one."""
-    synonyms = {}
-    if task is Task.TAGGING:
-        synonyms = {f"{tag}-{DEFAULT_LABEL}": tag for tag in old if tag in ("B", "I")}
-    elif task is Task.SINGLE_LABEL and len(old) == len(new) == 2 and harmless_label(old) and harmless_label(new):
+    synonyms = {f"{tag}-{DEFAULT_LABEL}": tag for tag in old if tag in ("B", "I")}
+    if task.exclusive and len(old) == len(new) == 2 and harmless_label(old) and harmless_label(new):
         harmless_last = (sorted(labels, key=harmless_label(labels).__eq__) for labels in (new, old))
         synonyms = dict(zip(*harmless_last, strict=True))
     matches = {label: match_label(label, old) or synonyms.get(label) for label in new}
@@ -49,7 +48,7 @@ def inherit_head(model: PreTrainedModel, source: str, task: Task, trust_remote_c
     if "Classification" not in architecture:
         return
     old, new = output_names(config), output_names(model.config)
-    same_kind = ("TokenClassification" in architecture) == (task is Task.TAGGING)
+    same_kind = ("TokenClassification" in architecture) == task.per_token
     kept = matching_rows(old, new, task) if same_kind and config.problem_type != "regression" else {}
     head.weight.normal_(std=getattr(config, "initializer_range", 0.02))
     if head.bias is not None:
@@ -63,3 +62,13 @@ def inherit_head(model: PreTrainedModel, source: str, task: Task, trust_remote_c
     named = [label if label == match else f"{label} (its {match})" for label, match in kept.items()]
     fresh = ", ".join(label for label in new if label not in kept)
     say(f"Kept from the head of {source}: {', '.join(named)}." + (f" Starting fresh: {fresh}." if fresh else ""))
+
+
+@torch.no_grad()
+def fold_into_head(model: PreTrainedModel, calibration: Calibration) -> None:
+    """Rewrite the last linear layer, so that the stock pipeline gives calibrated answers by itself."""
+    head = find_head(model)
+    scale, shift = (torch.tensor(values).to(head.weight) for values in calibration)
+    head.weight.mul_(scale[:, None])
+    if head.bias is not None:
+        head.bias.mul_(scale).add_(shift)

@@ -7,6 +7,7 @@ from hftools.data.schema import Task
 from hftools.errors import UserError
 
 BASELINE_FILE = "model.skops"
+EXPORT_FILE = "export.json"
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ TAGGERS = {
 
 def find_model(name: str, task: Task) -> ModelSpec:
     """Look a name up for this task. A name that is in no table is a Hub id or a folder."""
-    role, names = ("tagger", TAGGERS) if task == Task.TAGGING else ("classifier", CLASSIFIERS)
+    role, names = ("tagger", TAGGERS) if task.per_token else ("classifier", CLASSIFIERS)
     names = names | PRETRAINED
     if name in names:
         return names[name]

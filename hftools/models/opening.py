@@ -56,7 +56,7 @@ def open_config(source: str, trust_remote_code: bool) -> PreTrainedConfig:
 
 
 def auto_class(task: Task) -> Any:
-    return AutoModelForTokenClassification if task is Task.TAGGING else AutoModelForSequenceClassification
+    return AutoModelForTokenClassification if task.per_token else AutoModelForSequenceClassification
 
 
 def open_model(source: str, task: Task, trust_remote_code: bool, **settings: Any) -> PreTrainedModel:
@@ -90,9 +90,9 @@ def open_checkpoint(
     return model, tokenizer
 
 
-def task_of(config: PreTrainedConfig) -> Task:
+def task_of(config: PreTrainedConfig, architecture: str | None = None) -> Task:
     """The task that a checkpoint's head was trained for, read as the stock pipelines read it."""
-    architecture = "".join(config.architectures or [])
+    architecture = architecture or "".join(config.architectures or [])
     if "TokenClassification" in architecture:
         return Task.TAGGING
     if "SequenceClassification" not in architecture:

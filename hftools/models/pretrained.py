@@ -5,11 +5,10 @@ from typing import Any
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hftools.data.corpus import Corpus
-from hftools.data.schema import Task
-from hftools.data.spans import tag_names
 from hftools.errors import UserError
 from hftools.models.architectures.base import CustomModel
-from hftools.models.opening import open_checkpoint
+from hftools.models.names import ModelSpec
+from hftools.models.opening import open_checkpoint, open_config
 from hftools.tokenization.emoji import add_emoji
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.subwords import with_cleaning
@@ -20,12 +19,19 @@ LONGEST_INPUT = 512
 
 def label_settings(corpus: Corpus) -> dict[str, Any]:
     """What a config must say for the stock pipelines to name and normalise the outputs rightly."""
-    names = tag_names(corpus.labels) if corpus.task is Task.TAGGING else corpus.labels
+    names = corpus.task.output_names(corpus.labels)
     return {
         "id2label": dict(enumerate(names)),
         "label2id": {name: index for index, name in enumerate(names)},
-        "problem_type": None if corpus.task is Task.TAGGING else f"{corpus.task}_classification",
+        "problem_type": corpus.task.problem_type,
     }
+
+
+def input_limit(spec: ModelSpec, trust_remote_code: bool) -> int:
+    """About the most tokens that the model reads at once."""
+    config = open_config(spec.source, trust_remote_code) if spec.kind == "pretrained" else None
+    positions = getattr(config, "max_position_embeddings", None) or -1
+    return min(positions, LONGEST_INPUT) if positions > 0 else LONGEST_INPUT
 
 
 def load_pretrained(

@@ -8,12 +8,6 @@ from transformers import PreTrainedConfig
 from hftools.errors import UserError
 
 _NOT_SETTINGS = {"vocab_size", "num_stems", "options", "encoder_config"} | {f.name for f in fields(PreTrainedConfig)}
-_ZERO_REMOVES_THE_LAYER = {
-    "hftools-atlantis": {"num_blocks", "lstm_size"},
-    "hftools-bag": {"hidden_size"},
-    "hftools-lstm": {"dense_size"},
-    "hftools-lstm-head": {"lstm_size"},
-}
 _MINIMUM = {"max_vocabulary": 4, "max_position_embeddings": 8}
 
 
@@ -24,7 +18,7 @@ def apply_settings(config: PreTrainedConfig, settings: str | None) -> None:
         name, _, text = (part.strip() for part in setting.partition("="))
         if name not in kinds:
             raise UserError(f"--model_settings has {name!r}, but this model's settings are {', '.join(sorted(kinds))}.")
-        minimum = 0 if name in _ZERO_REMOVES_THE_LAYER.get(config.model_type, ()) else _MINIMUM.get(name, 1)
+        minimum = 0 if name in getattr(config, "may_be_zero", ()) else _MINIMUM.get(name, 1)
         value, expected = _parse(text, kinds[name], minimum)
         if value is None:
             raise UserError(f"--model_settings expected {expected} for {name}, found {text!r}.")

@@ -7,6 +7,7 @@ from hftools.data.corpus import Corpus
 from hftools.errors import UserError
 from hftools.models.architectures.embedding import EmbeddingConfig
 from hftools.models.arguments import ModelArguments
+from hftools.models.building import set_long_post_window
 from hftools.models.names import ModelSpec
 from hftools.models.pretrained import label_settings
 from hftools.models.registry import ARCHITECTURES
@@ -35,6 +36,7 @@ def build_student(
     model = architecture(config)
     model.embeddings.weight.detach().copy_(principal_components(table, config.embedding_size))
     tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = ["input_ids", "attention_mask"]
+    set_long_post_window(config, tokenizer, corpus)
     return model
 
 

@@ -8,12 +8,12 @@ from transformers import PreTrainedModel
 from hftools.console import say
 from hftools.data.corpus import Corpus
 from hftools.errors import UserError
-from hftools.models.architectures.bag import BagConfig
 from hftools.models.architectures.embedding import UNKNOWN_ID, EmbeddingConfig, WordConfig
+from hftools.models.arguments import ModelArguments
 from hftools.models.registry import ARCHITECTURES
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.vectors import local_vectors, read_vectors
-from hftools.tokenization.words import Vocabulary, WordCounts, count_words, word_tokenizer
+from hftools.tokenization.words import WORD_MARKERS, Vocabulary, WordCounts, count_words, word_tokenizer
 
 Vectors = dict[str, np.ndarray]
 
@@ -21,14 +21,15 @@ _BEGINNING_LENGTHS = range(4, 20)
 
 
 def build_word_model(
-    config: WordConfig, vectors_source: str | None, cleaning: Cleaning, corpus: Corpus
-) -> tuple[PreTrainedModel, Tokenizer]:
+    config: WordConfig, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus
+) -> tuple[PreTrainedModel, Tokenizer, dict[str, str]]:
     """Size the config's tables by the words seen, build its model and fill the tables."""
+    vectors_source = arguments.vectors
     if isinstance(config, EmbeddingConfig) and config.pretrained_vectors and not vectors_source:
         vectors_source = _default_vectors(corpus)
         config.pretrained_vectors = vectors_source is not None
     frozen = isinstance(config, EmbeddingConfig) and config.frozen_vectors
-    counts = count_words(corpus.splits["train"]["text"][:], cleaning)
+    counts = count_words(corpus.train_posts["text"][:], cleaning)
 
     vectors: Vectors = {}
     if vectors_source:
@@ -46,11 +47,10 @@ def build_word_model(
     model = ARCHITECTURES[config.model_type](config)
     if cleaning.stem:
         model.rows.row_of_word = torch.tensor(list(vocabulary.rows.values()))
-    if isinstance(config, BagConfig) and config.tfidf:
-        model.idf = _inverse_document_frequency(vocabulary, counts)
+    model.fit_counts(torch.tensor([counts.stems[stem] for stem in vocabulary.stems]), counts.posts)
     if vectors:
         _copy_vectors(vectors, vocabulary, model.embeddings.weight.detach())
-    return model, word_tokenizer(cleaning, vocabulary.rows)
+    return model, word_tokenizer(cleaning, vocabulary.rows), WORD_MARKERS
 
 
 def _default_vectors(corpus: Corpus) -> str | None:
@@ -84,12 +84,6 @@ def _borrow_by_spelling(words: list[str], vectors: Vectors) -> Vectors:
             borrowed[word] = vectors[known]
     say(f"{len(borrowed):,} more words borrow the vector of a word that they begin with.")
     return borrowed
-
-
-def _inverse_document_frequency(vocabulary: Vocabulary, counts: WordCounts) -> torch.Tensor:
-    posts = torch.tensor([counts.stems[stem] for stem in vocabulary.stems])
-    # Markers occur in no post. They weigh nothing, as words outside the vocabulary do in scikit-learn.
-    return (((1 + counts.posts) / (1 + posts)).log() + 1) * (posts > 0)
 
 
 def _copy_vectors(vectors: Vectors, vocabulary: Vocabulary, table: torch.Tensor) -> None:

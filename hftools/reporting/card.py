@@ -26,7 +26,7 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
     def public(text: str) -> str:
         return without_folders(text, [metrics["model"], metrics["data"]["name"], *run["arguments"].values()])
 
-    task, point = Task(metrics["task"]), metrics.get("operating_point")
+    task, point = Task.named(metrics["task"]), metrics.get("operating_point")
     model, data = public(metrics["model"]), public(metrics["data"]["name"])
     card = render(
         "card.md.jinja",
@@ -95,7 +95,7 @@ def without_folders(text: str, values: list) -> str:
 
 
 def _thresholds(task: Task, labels: list[str], point: dict | None) -> dict[str, float]:
-    usual = dict.fromkeys(labels, 0.5) if task is Task.MULTI_LABEL else {}
+    usual = {} if task.exclusive else dict.fromkeys(labels, 0.5)
     return usual | (point["thresholds"] if point else {})
 
 
@@ -113,7 +113,7 @@ def with_valid_metadata(card_text: str) -> str:
 
 
 def _metadata(model: str, data: str, metrics: dict, run: dict) -> ModelCardData:
-    pipeline = "token-classification" if metrics["task"] == Task.TAGGING else "text-classification"
+    pipeline = Task.named(metrics["task"]).pipeline
     data_id = _dataset_id(data)
     results = [
         EvalResult(pipeline, data_id, data, key, round(score, 4), dataset_split="test", metric_name=name)

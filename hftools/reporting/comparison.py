@@ -2,14 +2,10 @@
 
 from markupsafe import Markup
 
-from hftools.data.schema import Task
 from hftools.evaluation.ranking import Contender, Ranking
-from hftools.evaluation.tallies import headline
 from hftools.reporting.pages import render
 from hftools.reporting.summary import SCORE_NAMES, Rows, number, text_table
 
-CLASSIFIER_SCORES = ("macro_f1", "weighted_f1", "accuracy", "auc")
-TAGGER_SCORES = ("char_f1", "span_f1", "token_macro_f1")
 # Title: where metrics.json has it, and how it is written.
 COSTS = {
     "Parameters": ("train", "parameters", "{:,.0f}"),
@@ -35,7 +31,7 @@ def ranking_page(ranking: Ranking) -> str:
 
 
 def _score_rows(ranking: Ranking) -> Rows:
-    keys = TAGGER_SCORES if ranking.task is Task.TAGGING else CLASSIFIER_SCORES
+    keys = ranking.task.score_names
     rows = [["Model", "Runs", *(SCORE_NAMES[key] for key in keys), *COSTS]]
     for contender in ranking.contenders:
         costs = [(contender.mean_and_spread(section, key), form) for section, key, form in COSTS.values()]
@@ -50,7 +46,7 @@ def _score(contender: Contender, key: str) -> str:
 
 
 def _gap_rows(ranking: Ranking) -> Rows:
-    best, score = ranking.contenders[0].name, headline(ranking.task)
+    best, score = ranking.contenders[0].name, ranking.task.headline
     means = _figures(ranking, "test", score)
     rows = [
         [
@@ -92,7 +88,7 @@ def _charts(ranking: Ranking) -> list[Markup]:
         names = enumerate((contender.name for contender in ranking.contenders), start=1)
         return {f"{place}. {name}": figures[name] for place, name in names if name in figures}
 
-    score = headline(ranking.task)
+    score = ranking.task.headline
     scores, speeds = numbered("test", score), numbered("test", "posts_per_second")
     charts = [plots.bar_plot(SCORE_NAMES[score], scores)]
     for title, (section, key, form) in COSTS.items():

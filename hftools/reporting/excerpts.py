@@ -9,11 +9,10 @@ from itertools import groupby
 import numpy as np
 from tokenizers.pre_tokenizers import Whitespace
 
-from hftools.data.schema import Span, Task
+from hftools.data.schema import Span
 from hftools.data.spans import spans_to_offsets
 from hftools.evaluation.doubts import disagreements
 from hftools.evaluation.scoring import Scored
-from hftools.evaluation.tallies import character_tallies
 
 CLOUD_WORDS = 45
 CLOUD_POSTS = 5_000
@@ -33,7 +32,7 @@ def word_clouds(scored: Scored) -> dict[str, list[tuple[str, float]]]:
         text, gold = scored.texts[index], scored.gold[index]
         words = _words([text])
         everywhere.update(words)
-        if scored.task is Task.TAGGING:
+        if scored.task.per_token:
             for label in {span["label"] for span in gold} & counts.keys():
                 counts[label].update(_words(text[s["start"] : s["end"]] for s in gold if s["label"] == label))
         else:
@@ -74,7 +73,7 @@ def confident_mistakes(scored: Scored) -> list[dict]:
 
 def highlighted_spans(scored: Scored) -> list[dict]:
     """Posts with spans, evenly spread from the worst tagged to the best."""
-    scores = character_tallies(scored.gold, scored.predicted)["char_f1"]
+    scores = scored.task.tallies(scored)["char_f1"]
     ranked = [index for index in np.argsort(scores, kind="stable") if scored.gold[index] or scored.predicted[index]]
     shown = [ranked[int(place)] for place in np.linspace(0, len(ranked) - 1, min(len(ranked), QUOTED_POSTS))]
     return [

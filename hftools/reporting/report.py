@@ -9,13 +9,12 @@ from sklearn.metrics import precision_recall_curve
 from hftools.data.schema import Task
 from hftools.evaluation.reliability import claims
 from hftools.evaluation.scoring import Scored
-from hftools.evaluation.tallies import headline, indicators
+from hftools.evaluation.tallies import indicators
 from hftools.reporting import excerpts, plots, summary
 from hftools.reporting.pages import render
 
 
 def write_report(folder: Path, metrics: dict, scored_test: Scored) -> None:
-    tagging = scored_test.task is Task.TAGGING
     page = render(
         "report.html.jinja",
         metrics=metrics,
@@ -24,14 +23,14 @@ def write_report(folder: Path, metrics: dict, scored_test: Scored) -> None:
         training_plots=_training_plots(metrics["train"].get("history", []), scored_test.task),
         probability_plots=_probability_plots(scored_test),
         clouds=excerpts.word_clouds(scored_test),
-        quotes=excerpts.highlighted_spans(scored_test) if tagging else excerpts.confident_mistakes(scored_test),
+        quotes=(excerpts.highlighted_spans if scored_test.task.per_token else excerpts.confident_mistakes)(scored_test),
     )
     (Path(folder) / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 
 def _training_plots(history: list[dict], task: Task) -> list[Markup]:
     images = []
-    for key in ("loss", "accuracy", headline(task)):
+    for key in ("loss", "accuracy", task.headline):
         curves: plots.Curves = {}
         for split, logged in (("training", key), ("validation", f"eval_{key}")):
             if entries := [entry for entry in history if entry.get(logged) is not None]:

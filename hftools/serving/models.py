@@ -1,6 +1,5 @@
 """The models behind a server, each with its own queue."""
 
-from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.inference.predictors import Predictor
 from hftools.serving.batching import Batcher
@@ -11,7 +10,7 @@ class Models:
     """A classifier, a tagger, or one of each."""
 
     def __init__(self, model: Predictor, tagger: Predictor | None, queue_size: int, metrics: Metrics) -> None:
-        if tagger and (tagger.task is not Task.TAGGING or model.task is Task.TAGGING):
+        if tagger and (model.task.per_token or not tagger.task.per_token):
             raise UserError(
                 f"Expected a classifier as MODEL and a tagger as --tagger, found {model.task} and {tagger.task} models."
             )

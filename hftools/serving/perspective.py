@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from hftools.data.schema import Task
 from hftools.data.spans import split_sentences
 from hftools.errors import UserError
 from hftools.serving.attributes import map_attributes
@@ -44,11 +44,11 @@ class Perspective:
     """Turns a request into calls of the models, and their rows into Perspective's reply."""
 
     def __init__(self, models: Models, settings: Settings) -> None:
-        if models.task is Task.TAGGING and settings.attributes:
+        if models.task.per_token and settings.attributes:
             raise UserError("--attributes needs a classifier as MODEL, found a tagger. Give the tagger as --tagger.")
         self.models = models
         self.language = settings.language
-        self.attributes = {} if models.task is Task.TAGGING else map_attributes(models.labels, settings.attributes)
+        self.attributes = {} if models.task.per_token else map_attributes(models.labels, settings.attributes)
 
     async def analyze(self, request: AnalyzeCommentRequest) -> dict:
         text = request.comment.text if request.comment else None
@@ -102,7 +102,7 @@ class Perspective:
 
     def _score(self, row: dict, attribute: str) -> dict:
         values = [row["scores"][label] for label in self.attributes[attribute]]
-        value = max(values) if self.models.task is Task.MULTI_LABEL else min(sum(values), 1.0)
+        value = float(self.models.task.any_of(np.array(values)))
         return {"value": value, "type": "PROBABILITY"}
 
 

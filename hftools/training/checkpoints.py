@@ -1,4 +1,4 @@
-"""Find the checkpoint to resume from, move checkpoints, and explain a failed save."""
+"""Find the checkpoint to resume from, and explain a full disk."""
 
 import json
 import re
@@ -9,9 +9,10 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from hftools.errors import UserError
-from hftools.files.atomic import atomic_file
 
 STATE_FILE = "trainer_state.json"
+# In the words of the system, and of torch.save.
+FULL_DISK = re.compile("No space left|quota exceeded|File too large|file write failed|unexpected pos")
 
 
 def last_checkpoint(folder: Path) -> Path | None:
@@ -30,26 +31,13 @@ def is_whole(checkpoint: Path) -> bool:
         return False
 
 
-def move_checkpoints(source: Path, target: Path) -> None:
-    """Move those that our Trainer wrote. Their pickled arguments name our class, and are searched but never loaded."""
-    for arguments in list(source.glob("checkpoint-*/training_args.bin")):
-        checkpoint = arguments.parent
-        if not re.fullmatch(r"checkpoint-\d+", checkpoint.name) or b"hftools.training" not in arguments.read_bytes():
-            continue
-        if is_whole(checkpoint):
-            state = json.loads((checkpoint / STATE_FILE).read_bytes())
-            if best := state.get("best_model_checkpoint"):
-                with atomic_file(checkpoint / STATE_FILE) as file:
-                    file.write(json.dumps(state | {"best_model_checkpoint": str(target / Path(best).name)}).encode())
-        checkpoint.rename(target / checkpoint.name)
-
-
 @contextmanager
 def saving_to(folder: Path | str) -> Iterator[None]:
-    """torch and safetensors each report a full disk in their own words."""
     try:
         yield
     except (OSError, RuntimeError, SafetensorError) as error:
+        if not FULL_DISK.search(str(error)):
+            raise
         raise UserError(
             f"Could not write to {folder}; is the disk full? ({str(error).splitlines()[0]}) "
             "Earlier checkpoints are kept: make room, and the same command resumes."

@@ -1,8 +1,8 @@
 """The one Trainer for every model and task."""
 
+import math
 import time
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from datasets import Dataset
 from torch import Tensor, nn
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
+from torch.optim.lr_scheduler import CyclicLR, LRScheduler
 from torch.utils.data import Sampler
 from transformers import (
-    PreTrainedModel,
+    EarlyStoppingCallback,
+    EvalPrediction,
     PreTrainedTokenizerFast,
     PrinterCallback,
     ProgressCallback,
@@ -23,132 +23,127 @@ from transformers import (
     TrainerState,
 )
 
-from hftools.data.schema import Task
+from hftools.data.schema import IGNORED
 from hftools.errors import UserError
+from hftools.evaluation.scoring import Calibration, Validation
 from hftools.inference.network import Network, Signature
+from hftools.inference.sharding import sharded
 from hftools.inference.torch_runtime import TorchRuntime
 from hftools.models.architectures.base import CustomModel
 from hftools.models.fast_encoder import find_encoder, speed_up
-from hftools.models.freezing import add_lora, freeze_lower_layers
-from hftools.training.arguments import HateTrainingArguments, blame_flags
-from hftools.training.callbacks import OneBar, StopEarly, out_of_patience
+from hftools.models.heads import find_head
+from hftools.models.opening import task_of
+from hftools.training.arguments import CYCLICAL_MODES, HateTrainingArguments
+from hftools.training.callbacks import OneBar
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
 from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
-from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, encode, posts_to_learn, split_batch
-from hftools.training.loss import batch_accuracy, class_weights, task_loss
-from hftools.training.schedules import POLICIES, cyclical_schedule
-from hftools.training.validation import Validation, fold_into_head, validate
+from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, TokenizedPosts, split_batch
+from hftools.training.loss import TaskLoss
 
-SHORTEST_WINDOW = 64
+Inputs = dict[str, Tensor]
 
 
 class HateTrainer(Trainer):
-    """Takes splits of raw posts. After `train`, the model is the best checkpoint with its calibration folded in."""
+    """A `Trainer` that takes splits of raw posts, and validates through the code that `hftools.load` runs.
+
+    `compute_loss_func` returns the mean over its batch. `compute_metrics` gets calibrated logits, a row for each
+    validation post or token, and its scores are logged beside the task's own.
+    """
 
     def __init__(
         self,
-        model: PreTrainedModel,
+        model: nn.Module,
         args: HateTrainingArguments,
         train_dataset: Dataset,
         eval_dataset: Dataset,
         processing_class: PreTrainedTokenizerFast,
         **options: Any,
     ) -> None:
-        self.task = next(task for task in Task if task.column in train_dataset.column_names)
-        self.signature = Signature.of(self.task, model.config, processing_class)
-        widest = replace(self.signature, window=self.signature.limit).windower(processing_class.backend_tokenizer)
-        examples, self.cut_posts = encode(posts_to_learn(train_dataset, self.task, args), self.signature, widest)
-        self.posts = len(train_dataset)
-        self.lengths = [len(example.ids) for example in examples]
-        if self.task is not Task.TAGGING:
-            # A long post is read in windows about as long as the posts that the model learnt from.
-            window = max(SHORTEST_WINDOW, int(np.percentile(self.lengths, 95)))
-            model.config.long_post_window = self.signature.window = window
-
-        self.sizes = {"parameters": model.num_parameters()}
-        freeze_lower_layers(model, self.task, args.frozen_layers)
-        adapted = add_lora(model, args.lora_rank) if args.lora else model
-        self.sizes["trainable_parameters"] = model.num_parameters(only_trainable=True)
+        self.base_model: Any = getattr(model, "get_base_model", lambda: model)()  # Without peft's wrapper.
+        self.task = task_of(self.base_model.config, type(self.base_model).__name__)
+        self.signature = Signature.of(self.task, self.base_model.config, processing_class)
+        scores = ["loss", "accuracy", self.task.headline]
+        if (
+            not options.get("compute_metrics")
+            and (args.metric_for_best_model or "loss").removeprefix("eval_") not in scores
+        ):
+            raise UserError(
+                f"--metric_for_best_model must be one of {', '.join(scores)}, or come from compute_metrics."
+            )
         checkpointing = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)
-        if checkpointing and not model.supports_gradient_checkpointing:
+        if checkpointing and not self.base_model.supports_gradient_checkpointing:
             raise UserError("This model has no layers to recompute. Leave out --gradient_checkpointing.")
-        fast = not checkpointing and speed_up(model, first_token_only=self.task is not Task.TAGGING)
+        fast = not checkpointing and speed_up(self.base_model, first_token_only=not self.task.per_token)
         args.remove_unused_columns = False
         options.setdefault("data_collator", Collator(self.signature, multiple=1 if args.use_cpu else 16))
-        with blame_flags():
-            super().__init__(
-                adapted,
-                args,
-                train_dataset=examples,
-                eval_dataset=eval_dataset,
-                processing_class=processing_class,
-                **options,
-            )
+        examples = TokenizedPosts(train_dataset, self.signature, processing_class.backend_tokenizer)
+        super().__init__(
+            model, args, train_dataset=examples, eval_dataset=eval_dataset, processing_class=processing_class, **options
+        )
+        self.compute_loss_func: Any = options.get("compute_loss_func") or TaskLoss(
+            self.task, train_dataset, args.class_weighting, args.label_smoothing_factor
+        )
+        self.loss_is_scaled_for_ga = self.model_accepts_loss_kwargs = False
 
-        # The loss is a plain mean, whatever the signature of the model's `forward` suggests.
-        self.model_accepts_loss_kwargs = False
-        weights = class_weights(examples, self.task, model.config.num_labels, args.class_weighting)
-        self.class_weights = weights.to(args.device)
-        graphable = fast and args.replays_graphs and not isinstance(model, CustomModel)
-        self.graphed = GraphedStep(adapted, partial(self.loss_and_accuracy, adapted)) if graphable else None
-        self.in_pieces = args.use_cpu and find_encoder(model) is not None
+        # Someone else's loss may do what a CUDA graph cannot record.
+        graphable = fast and isinstance(self.compute_loss_func, TaskLoss) and not isinstance(model, CustomModel)
+        step = partial(self.loss_and_accuracy, model)
+        self.graphed = GraphedStep(model, step) if graphable and args.replays_graphs else None
+        self.in_pieces = args.use_cpu and find_encoder(self.base_model) is not None
         self.accuracies: list[Tensor] = []
-        self.validations: dict[int, Validation] = {}
+        self.calibrations: dict[int, Calibration] = {}
         self.step_seconds, self.last_tick = 0.0, 0.0
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
-        self.add_callback(StopEarly)
         if not args.disable_tqdm:
             self.add_callback(OneBar)
+        stops_early = any(isinstance(one, EarlyStoppingCallback) for one in self.callback_handler.callbacks)
+        if args.early_stopping_patience and args.eval_strategy != "no" and not stops_early:
+            self.add_callback(EarlyStoppingCallback(math.ceil(args.early_stopping_patience * self.evals_per_epoch())))
+
+    def evals_per_epoch(self) -> float:
+        if self.args.eval_strategy == "epoch":
+            return 1
+        steps = math.ceil(len(self.train_dataset) / self.get_total_train_batch_size(self.args))
+        total = self.args.max_steps if self.args.max_steps > 0 else steps * self.args.num_train_epochs
+        return steps / (self.args.eval_steps * (total if self.args.eval_steps < 1 else 1))
 
     def train(self, resume_from_checkpoint: Path | str | None = None, **options: Any) -> Any:
-        checkpoint = Path(resume_from_checkpoint) if resume_from_checkpoint else None
-        saved = TrainerState.load_from_json(checkpoint / STATE_FILE) if checkpoint else TrainerState()
-        self.step_seconds = max((entry.get("step_seconds", 0) for entry in saved.log_history), default=0)
         self.last_tick = time.perf_counter()
-        if checkpoint and (saved.global_step >= saved.max_steps or out_of_patience(self.args, saved)):
-            # Training had ended. The stock loop would take one more step before it noticed.
-            self.state, output = saved, None
-            self._load_from_checkpoint((self.args.load_best_model_at_end and saved.best_model_checkpoint) or checkpoint)
-        else:
-            output = super().train(checkpoint and str(checkpoint), **options)
-        restored = self.args.load_best_model_at_end and self.state.best_model_checkpoint
-        step = step_of(Path(restored)) if restored else self.state.global_step
-        fold_into_head(self.model, (self.validations.get(step) or self.validate(self.eval_dataset)).calibration)
-        return output
+        if not resume_from_checkpoint:
+            return super().train(**options)
+        saved = TrainerState.load_from_json(Path(resume_from_checkpoint, STATE_FILE))
+        self.step_seconds = max((entry.get("step_seconds", 0) for entry in saved.log_history), default=0)
+        if not saved.stateful_callbacks["TrainerControl"]["args"]["should_training_stop"]:
+            return super().train(str(resume_from_checkpoint), **options)
+        # Training had ended. The stock loop would take one more step before it noticed.
+        self.state = saved
+        self._load_from_checkpoint(self.restored_checkpoint or resume_from_checkpoint)
+        return None
 
-    def save_final(self, folder: Path) -> None:
-        """Save an ordinary checkpoint. A LoRA adapter is merged into it, and also kept beside it."""
-        model = self.accelerator.unwrap_model(self.model)
-        if self.args.lora:
-            model.save_pretrained(folder / "adapter", save_embedding_layers=False)
-            (folder / "adapter" / "README.md").unlink(missing_ok=True)
-            model = model.merge_and_unload()
-        model.save_pretrained(folder)
-        self.processing_class.save_pretrained(folder)
+    @property
+    def restored_checkpoint(self) -> str | None:
+        return self.state.best_model_checkpoint if self.args.load_best_model_at_end else None
 
-    def facts(self) -> dict[str, Any]:
-        """What `metrics.json` says of the training. The rate leaves out evaluation and saving."""
-        on_gpu = self.args.device.type == "cuda"
-        return self.sizes | {
-            "samples_per_second": self.posts * self.state.epoch / self.step_seconds,
-            "epochs": self.state.epoch,
-            "device": torch.cuda.get_device_name(self.args.device) if on_gpu else self.args.device.type,
-            "precision": {"no": "fp32"}.get(self.accelerator.mixed_precision, self.accelerator.mixed_precision),
-            "history": self.state.log_history,
-        }
+    def final_calibration(self) -> Calibration:
+        """For the weights that `train` left in the model."""
+        step = step_of(Path(self.restored_checkpoint)) if self.restored_checkpoint else self.state.global_step
+        return self.calibrations.get(step) or self.validate(self.eval_dataset).calibration
 
-    def compute_loss(self, model: nn.Module, inputs: dict[str, Tensor], **_: Any) -> Tensor:
+    def compute_loss(self, model: nn.Module, inputs: Inputs, **_: Any) -> Tensor:
         loss, accuracy = self.loss_and_accuracy(model, inputs)
         self.accuracies.append(accuracy)
         return loss
 
-    def loss_and_accuracy(self, model: nn.Module, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        logits = model(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"]).logits.float()
-        loss = task_loss(self.task, logits, inputs["labels"], self.class_weights, self.args.label_smoothing_factor)
-        return loss, batch_accuracy(self.task, logits.detach(), inputs["labels"])
+    def loss_and_accuracy(self, model: nn.Module, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        outputs, labels = (
+            model(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"]),
+            inputs["labels"],
+        )
+        loss = self.compute_loss_func(outputs, labels, num_items_in_batch=(labels != IGNORED).sum())
+        return loss, self.task.accuracy(outputs.logits.detach(), labels)
 
-    def training_step(self, model: nn.Module, inputs: dict[str, Tensor], *rest: Any) -> Tensor:
+    def training_step(self, model: nn.Module, inputs: Inputs, *rest: Any) -> Tensor:
         if self.in_pieces and inputs["input_ids"].numel() > PIECE_TOKENS:
             return self.step_in_pieces(model, inputs)
         if self.graphed is None or inputs["input_ids"].numel() > MOST_TOKENS:
@@ -159,7 +154,7 @@ class HateTrainer(Trainer):
         self.accuracies.append(accuracy)
         return loss
 
-    def step_in_pieces(self, model: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
+    def step_in_pieces(self, model: nn.Module, inputs: Inputs) -> Tensor:
         """The same gradient. A batch of an epoch's longest posts would otherwise take gigabytes, mostly for padding."""
         model.train()
         pieces, totals = split_batch(inputs, self.task), torch.zeros(2)
@@ -174,18 +169,31 @@ class HateTrainer(Trainer):
 
     def validate(self, split: Dataset) -> Validation:
         runtime = TorchRuntime(self.model.eval(), self.task, self.args.bf16, recheck=False)
-        tokenizer, rows = self.processing_class.backend_tokenizer, self.args.per_device_eval_batch_size
-        return validate(Network(self.signature, tokenizer, runtime, rows), split, self.model)
+        tokenizer, columns = self.processing_class.backend_tokenizer, split.with_format(None)[:]
+        network = Network(self.signature, tokenizer, runtime, self.args.per_device_eval_batch_size)
+        logits, can_shift = sharded(network.logits, columns["text"]), find_head(self.model).bias is not None
+        validation = self.task.validate(logits, columns[self.task.column], self.signature.outputs, can_shift)
+        if not np.isfinite(validation.logits).all():
+            raise UserError("Training diverged: the model's scores are no longer numbers. Lower --learning_rate.")
+        return validation
 
     def evaluate(
         self, eval_dataset: Dataset | None = None, metric_key_prefix: str = "eval", **_: Any
     ) -> dict[str, float]:
-        validation = self.validate(self.eval_dataset if eval_dataset is None else eval_dataset)
+        logits, targets, calibration, scores = self.validate(
+            self.eval_dataset if eval_dataset is None else eval_dataset
+        )
         if eval_dataset is None:
-            self.validations[self.state.global_step] = validation
-        metrics = {f"{metric_key_prefix}_{name}": score for name, score in validation.scores.items()}
+            self.calibrations[self.state.global_step] = calibration
+        tensors = torch.from_numpy(logits).float(), torch.from_numpy(targets)
+        fit = {"loss": self.task.cross_entropy(*tensors).mean().item(), "accuracy": self.task.accuracy(*tensors).item()}
+        theirs = (
+            self.compute_metrics(EvalPrediction(calibration.apply(logits), targets)) if self.compute_metrics else {}
+        )
+        scores = fit | scores | theirs
+        metrics = {f"{metric_key_prefix}_{name}": score for name, score in scores.items()}
         self.log(metrics)
-        self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
@@ -195,17 +203,17 @@ class HateTrainer(Trainer):
         super().log(logs | {"step_seconds": self.step_seconds}, start_time)
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> LRScheduler:
-        if self.args.cyclical in POLICIES:
-            steps_per_cycle = max(2, num_training_steps / self.args.cycles)
-            self.lr_scheduler = cyclical_schedule(
-                optimizer or self.optimizer, self.args.cyclical, steps_per_cycle, self.args.cycle_gamma
+        if self.args.cyclical in CYCLICAL_MODES:
+            self.lr_scheduler = CyclicLR(
+                optimizer or self.optimizer,
+                base_lr=self.args.learning_rate / 10,
+                max_lr=self.args.learning_rate,
+                step_size_up=max(1, num_training_steps / self.args.cycles / 2),
+                mode=self.args.cyclical,
+                gamma=self.args.cycle_gamma,
+                cycle_momentum=False,
             )
-        with blame_flags():
-            return super().create_scheduler(num_training_steps, optimizer)
-
-    def create_optimizer(self, *arguments: Any) -> Optimizer:
-        with blame_flags():
-            return super().create_optimizer(*arguments)
+        return super().create_scheduler(num_training_steps, optimizer)
 
     def floating_point_ops(self, inputs: dict[str, Any]) -> int:
         """Not counted: the stock count walks every parameter at every step."""
@@ -215,7 +223,8 @@ class HateTrainer(Trainer):
         if self.args.train_sampling_strategy != "group_by_length":
             return super()._get_train_sampler(train_dataset)
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthSampler(self.lengths, self.get_total_train_batch_size(self.args), seed)
+        lengths = [len(example.ids) for example in self.train_dataset]
+        return LengthSampler(lengths, self.get_total_train_batch_size(self.args), seed)
 
     def _maybe_log_save_evaluate(self, *arguments: Any, **options: Any) -> None:
         """Called after each step, so the time between calls is training's own."""

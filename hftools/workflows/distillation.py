@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,9 @@ from hftools.models.fast_encoder import find_encoder
 from hftools.models.student import build_student
 from hftools.tokenization.subwords import with_cleaning
 from hftools.training.trainer import HateTrainer
-from hftools.workflows.flags import group
 from hftools.workflows.launch import Recipe, launch
+from hftools.workflows.ownership import METRICS_FILE
 from hftools.workflows.run import Run
-from hftools.workflows.run_folder import METRICS_FILE
 
 MOST_WORDS = 30_000
 STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
@@ -53,11 +53,22 @@ def requested_operating_point(teacher: str) -> dict[str, str]:
 def distill(teacher: str, argv: list[str]) -> None:
     refuse_unless_checkpoint(teacher)
     defaults = STUDENT_DEFAULTS | {"teacher": teacher} | requested_operating_point(teacher)
-    launch(Recipe("distill", Task.SINGLE_LABEL, train, defaults, more_flags=[Distillation], neural_only=True), argv)
+    steps = partial(train, teacher)
+    launch(
+        Recipe(
+            "distill",
+            Task.SINGLE_LABEL,
+            steps,
+            defaults,
+            description=__doc__,
+            more_flags=[Distillation],
+            neural_only=True,
+        ),
+        argv,
+    )
 
 
-def train(run: Run) -> HateTrainer:
-    source = run.flags["teacher"]
+def train(source: str, run: Run) -> HateTrainer:
     network, tokenizer, signature = open_for_inference(source, run.model.trust_remote_code)
     teacher = predictor_for(to_network(network, tokenizer, signature, str(run.training.device)))
     if not isinstance(teacher, Classifier):
@@ -68,7 +79,7 @@ def train(run: Run) -> HateTrainer:
     if find_encoder(network) is None:
         raise UserError(f"Expected a pretrained encoder as the teacher, but {source} is already a small model.")
     tokenizer = with_cleaning(tokenizer, run.cleaning)
-    texts = lessons(run, whole_words(tokenizer))
+    texts = texts_to_label(run, whole_words(tokenizer))
     if run.spec.kind == "pretrained":
         model, tokenizer = build_model(run.model, run.cleaning, run.corpus)
     else:
@@ -76,8 +87,8 @@ def train(run: Run) -> HateTrainer:
 
     say(f"The teacher is scoring {len(texts):,} posts.")
     scores = np.array(sharded(teacher.probabilities, texts))[:, columns]
-    taught = Dataset.from_dict({"text": texts, run.corpus.task.column: scores})
-    trainer = HateTrainer(model, run.training, taught, run.corpus.splits["validation"], tokenizer)
+    soft_labels = Dataset.from_dict({"text": texts, run.corpus.task.column: scores})
+    trainer = HateTrainer(model, run.training, soft_labels, run.corpus.splits["validation"], tokenizer)
     trainer.train(resume_from_checkpoint=run.checkpoint)
     return trainer
 
@@ -85,7 +96,7 @@ def train(run: Run) -> HateTrainer:
 def teacher_columns(teacher: Classifier, corpus: Corpus) -> list[int]:
     """Where the teacher gives each of the data's labels."""
     matches = [match_label(label, teacher.labels) for label in corpus.labels]
-    extra = teacher.task is Task.SINGLE_LABEL and len(teacher.labels) != len(matches)
+    extra = teacher.task.exclusive and len(teacher.labels) != len(matches)
     if None in matches or extra or teacher.task is not corpus.task:
         raise UserError(
             f"The teacher's labels are {', '.join(teacher.labels)} ({teacher.task}), but the data's are "
@@ -100,13 +111,13 @@ def whole_words(tokenizer: PreTrainedTokenizerFast) -> list[str]:
     return list(words)[:MOST_WORDS]
 
 
-def lessons(run: Run, words: list[str]) -> list[str]:
+def texts_to_label(run: Run, words: list[str]) -> list[str]:
     """Every text that the student learns from. None of them is a validation or test post."""
-    settings, splits = group(Distillation, run.flags), run.corpus.splits
+    settings, splits = run.more[0], run.corpus.splits
     held_out = {duplicate_key(text) for name in ("validation", "test") for text in splits[name]["text"][:]}
     posts = splits["train"]["text"][:]
     if settings.unlabelled_file:
-        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, run.flags.get("text_column"))]
+        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, run.data.text_column)]
         fresh = [text for text in unlabelled if duplicate_key(text) not in held_out]
         say(f"Unlabelled posts: {len(fresh):,}, besides {len(unlabelled) - len(fresh):,} left out as held-out posts.")
         posts += fresh

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from hftools.data.corpus import load_labelled
-from hftools.evaluation.metrics import measure
 from hftools.evaluation.scoring import score_split
 from hftools.files.atomic import atomic_file
 from hftools.inference.predictors import Predictor
@@ -17,7 +16,7 @@ def evaluate_file(predictor: Predictor, path: Path, **reading: Any) -> dict:
     `reading` takes `text_column`, `label_column`, `labels_file` and `label_map`.
     """
     split, notes = load_labelled(path, predictor.task, predictor.labels, **reading)
-    return {**measure(score_split(predictor, split)), "notes": notes}
+    return {**score_split(predictor, split).measure(), "notes": notes}
 
 
 def save_scores(scores: dict, output: Path) -> None:

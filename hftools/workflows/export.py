@@ -12,17 +12,16 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from hftools.data.posts import read_posts
-from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
 from hftools.files.atomic import copy_access
-from hftools.inference.decisions import decide, to_probabilities
-from hftools.inference.loading import EXPORT_FILE, refuse_unless_checkpoint
+from hftools.inference.loading import refuse_unless_checkpoint
 from hftools.inference.network import Network
 from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
 from hftools.inference.quantization import quantize
 from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.fast_encoder import find_encoder
+from hftools.models.names import EXPORT_FILE
 from hftools.reporting.card import write_export_card
 from hftools.tokenization.windows import pad
 from hftools.workflows.run_folder import write_json
@@ -75,10 +74,10 @@ def export_model(
     original = to_network(model, tokenizer, signature, device="cpu", fp32=True)
     # The shortest and the longest posts are where a trace that froze a shape goes wrong.
     extremes = ["", " ".join(texts)[:4000]]
-    expected = probabilities(original, texts + extremes)
+    expected = original.probability_tables(texts + extremes)
     if not fp32:
         # Half of the posts set the ranges, so that the check also holds posts which did not.
-        quantize(model, lambda: probabilities(original, texts[::2][:300] + extremes + posts_to_check(None)[::3]))
+        quantize(model, lambda: original.probability_tables(texts[::2][:300] + extremes + posts_to_check(None)[::3]))
 
     output = output.resolve()
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -120,19 +119,12 @@ def trace(network: Network, model: PreTrainedModel, graph: Path) -> None:
         ) from error
 
 
-def probabilities(network: Network, texts: list[str]) -> list[np.ndarray]:
-    """For each post, one row of probabilities, or a row for each token."""
-    if network.signature.task is Task.TAGGING:
-        return [to_probabilities(post.logits, Task.TAGGING) for post in network.token_logits(texts)]
-    return list(network.probabilities(texts)[:, None])
-
-
 def check(export: Network, texts: list[str], expected: list[np.ndarray]) -> Agreement:
     def answer(rows: np.ndarray) -> list:
-        return decide(rows, export.signature.task, export.signature.outputs, export.signature.thresholds).tolist()
+        return export.signature.task.decide(rows, export.signature.outputs, export.signature.thresholds).tolist()
 
     try:
-        pairs = list(zip(expected, probabilities(export, texts), strict=True))
+        pairs = list(zip(expected, export.probability_tables(texts), strict=True))
     except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
         raise UserError(f"The export does not run, so nothing was written: {error}") from error
     same = np.array([answer(before) == answer(after) for before, after in pairs])

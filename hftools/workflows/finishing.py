@@ -1,5 +1,6 @@
 """Save a trained model, score the saved copy as users will run it, and write up the results."""
 
+import inspect
 import json
 import resource
 import sys
@@ -9,31 +10,45 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+from transformers.dynamic_module_utils import get_relative_import_files
 
 from hftools.console import say
 from hftools.data.posts import read_posts
-from hftools.data.schema import Task
 from hftools.data.writers import write_predictions
-from hftools.evaluation.collapse import collapse_of
-from hftools.evaluation.metrics import headline, measure
 from hftools.evaluation.operating_points import fit_operating_point, measure_thresholds
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored, score_split
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier, Predictor
+from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
 from hftools.models.baselines import Baseline
+from hftools.models.registry import ARCHITECTURES
 from hftools.reporting.card import write_card
 from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
 from hftools.training.checkpoints import saving_to
 from hftools.training.trainer import HateTrainer
+from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE
 from hftools.workflows.prediction import predict_posts
 from hftools.workflows.promise import check_promise, trained_answers
 from hftools.workflows.run import Run
-from hftools.workflows.run_folder import METRICS_FILE, write_json
+from hftools.workflows.run_folder import write_json
+
+
+def extra_files(run: Run) -> list[str]:
+    """The files that this run writes and others do not."""
+    names = list(ADAPTER_FILES) if run.model.lora else []
+    if run.corpus.unlabelled_test:
+        names.append(run.corpus.task.submission[0])
+    if architecture := LstmHeadForTokenClassification if run.model.lstm_head else ARCHITECTURES.get(run.spec.source):
+        module = inspect.getfile(architecture)
+        names += [Path(file).name for file in (module, *get_relative_import_files(module))]
+    return names
 
 
 def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
     folder, corpus = run.folder.staging, run.corpus
+    facts = training_facts(run, trained, seconds)
     save(run, trained)
     predictor = load(folder, run.model.trust_remote_code, device=str(run.training.device))
     validation = score_split(predictor, corpus.splits["validation"])
@@ -44,16 +59,16 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
     if point:
         point["test"] = measure_thresholds(np.asarray(test.probabilities), test.gold, test.labels, point["thresholds"])
 
-    record = run.record() | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
+    record = run.record | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
     data = {name: getattr(corpus, name) for name in ("name", "credit", "is_sample", "notes")}
     metrics: dict[str, Any] = {
         "model": run.name,
         "task": corpus.task,
         "labels": corpus.labels,
         "data": data | {"fingerprints": record["fingerprints"]},
-        "train": training_facts(run, trained, seconds),
-        "validation": measure(validation),
-        "test": measure(test) | {"posts_per_second": posts_per_second},
+        "train": facts | {"peak_memory_mb": peak_memory_mb()},
+        "validation": validation.measure(),
+        "test": test.measure() | {"posts_per_second": posts_per_second},
         "operating_point": point,
         "warnings": warnings_about(trained, validation),
     }
@@ -65,7 +80,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         write_report(folder, metrics, test)
         write_json(folder / METRICS_FILE, metrics)
         run.folder.publish(record)
-    score = headline(corpus.task)
+    score = corpus.task.headline
     say(f"The saved model's validation {score} is {metrics['validation'][score]:.3f}. On the test posts:")
     say(summarize(metrics["test"], point))
     for warning in metrics["warnings"]:
@@ -73,15 +88,20 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
 
 
 def save(run: Run, trained: HateTrainer | Baseline) -> None:
+    """Save an ordinary checkpoint. A LoRA adapter is merged into it, and also kept beside it."""
     folder = run.folder.staging
     with saving_to(run.folder.path):
         folder.mkdir()
         if isinstance(trained, Baseline):
             trained.save(folder)
             return
-    expected = trained_answers(trained)
-    with saving_to(run.folder.path):
-        trained.save_final(folder)
+        expected, model = trained_answers(trained), trained.accelerator.unwrap_model(trained.model)
+        if hasattr(model, "merge_and_unload"):
+            model.save_pretrained(folder / "adapter", save_embedding_layers=False)
+            (folder / "adapter" / "README.md").unlink(missing_ok=True)
+            model = model.merge_and_unload()
+        model.save_pretrained(folder)
+        trained.processing_class.save_pretrained(folder)
     check_promise(folder, trained, expected, run.model.trust_remote_code)
 
 
@@ -101,14 +121,8 @@ def set_operating_point(folder: Path, predictor: Predictor, validation: Scored, 
 
 
 def training_facts(run: Run, trained: HateTrainer | Baseline, seconds: float) -> dict[str, Any]:
-    examples = len(run.corpus.splits["train"])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    facts = {
-        "examples": examples,
-        "world_size": run.training.world_size,
-        "seconds": seconds,
-        "peak_memory_mb": round(peak),
-    }
+    examples = len(run.corpus.train_posts)
+    facts = {"examples": examples, "world_size": run.training.world_size, "seconds": seconds}
     if isinstance(trained, Baseline):
         return facts | {
             "samples_per_second": examples / seconds,
@@ -116,27 +130,40 @@ def training_facts(run: Run, trained: HateTrainer | Baseline, seconds: float) ->
             **dict.fromkeys(["parameters", "trainable_parameters"]),
             **{"device": "cpu", "precision": "fp64", "history": []},
         }
-    return facts | trained.facts()
+    model, device, precision = trained.base_model, run.training.device, trained.accelerator.mixed_precision
+    # Not counting LoRA's matrices and its copy of the head.
+    kept = (weight for name, weight in model.named_parameters() if not ("lora_" in name or "modules_to_save" in name))
+    return facts | {
+        "parameters": sum(weight.numel() for weight in kept),
+        "trainable_parameters": model.num_parameters(only_trainable=True),
+        "samples_per_second": examples * trained.state.epoch / trained.step_seconds,  # Without validation and saving.
+        "epochs": trained.state.epoch,
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "precision": "fp32" if precision == "no" else precision,
+        "history": trained.state.log_history,
+    }
+
+
+def peak_memory_mb() -> int:
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[str]:
     warnings = []
-    if collapse := collapse_of(validation):
+    if collapse := validation.task.collapse(validation):
         warnings.append(
             f"The model has collapsed: {collapse}. Try a lower --learning_rate, more --warmup_steps or more data."
         )
-    if isinstance(trained, HateTrainer) and trained.cut_posts:
+    if isinstance(trained, HateTrainer) and trained.train_dataset.cut:
         warnings.append(
-            f"{trained.cut_posts:,} training posts are longer than the model's {trained.signature.limit} tokens, "
+            f"{trained.train_dataset.cut:,} training posts exceed the model's {trained.signature.limit} tokens, "
             "so it learnt from their beginnings. Validation, test and prediction read every post whole."
         )
     return warnings
 
 
-def write_submission(run: Run, predictor: Predictor, source: Path) -> None:
-    name, layout = ("submission.txt", "semeval") if predictor.task is Task.TAGGING else ("submission.csv", "hasoc")
-    if predictor.task is Task.MULTI_LABEL:
-        layout = "csv"
-    results = predict_posts(predictor.predict, read_posts(source, run.flags.get("text_column")))
+def write_submission(run: Run, predictor: Predictor, source: str) -> None:
+    name, layout = predictor.task.submission
+    results = predict_posts(predictor.predict, read_posts(source, run.data.text_column))
     count = write_predictions(results, run.folder.staging / name, layout)
     say(f"{source} has no labels, so its {count:,} predictions are in {run.folder.path / name}.")

@@ -9,7 +9,6 @@ from transformers import TrainingArguments
 from hftools.augmentation.copies import WORD_METHODS
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.models.architectures.embedding import EmbeddingConfig
 from hftools.models.names import ModelSpec
 from hftools.models.registry import ARCHITECTURES
 from hftools.training.arguments import HateTrainingArguments
@@ -34,7 +33,6 @@ UNSUPPORTED = {
 }
 UNSUPPORTED_LAUNCHES = {"ACCELERATE_USE_FSDP": "FSDP", "ACCELERATE_USE_DEEPSPEED": "DeepSpeed"}
 
-BAGS = ("hftools-bag", "tfidf")
 _FOR_ANY_MODEL = ("output_dir", "seed", "use_cpu", "disable_tqdm", "do_", "push_to_hub", "hub_")
 _FOR_TRAINER = [field.name for field in fields(HateTrainingArguments) if not field.name.startswith(_FOR_ANY_MODEL)]
 _SCHEDULE = [field.name for field in fields(TrainingArguments) if field.name.startswith(("lr_scheduler", "warmup"))]
@@ -52,9 +50,10 @@ class Plan:
     def pretrained(self) -> bool:
         return self.spec.kind == "pretrained"
 
-    @property
-    def reads_vectors(self) -> bool:
-        return self.spec.kind == "custom" and issubclass(ARCHITECTURES[self.spec.source].config_class, EmbeddingConfig)
+    def takes(self, flag: str) -> bool:
+        if self.spec.kind != "custom":
+            return self.spec.kind == "sklearn" and flag == "stem"
+        return flag in ARCHITECTURES[self.spec.source].config_class.takes_flags
 
     def has(self, flag: str) -> bool:
         return self.flags.get(flag) not in (None, False, "none")
@@ -66,13 +65,13 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
         "a pretrained encoder",
         lambda plan: plan.pretrained,
     ),
-    ([*_FOR_TRAINER, "model_settings"], "a neural model", lambda plan: plan.spec.kind != "sklearn"),
+    ([*_FOR_TRAINER, "model_settings", "joined_share"], "a neural model", lambda plan: plan.spec.kind != "sklearn"),
     (["model_settings"], "a model from the papers, or --lstm_head", lambda p: not p.pretrained or p.has("lstm_head")),
-    (["stem"], "a word-level model", lambda plan: plan.reads_vectors or plan.spec.source.startswith(BAGS)),
-    (["vectors"], "a model with word vectors", lambda plan: plan.reads_vectors),
-    (["elmo_weights"], "--model elmo", lambda plan: plan.spec.source == "hftools-elmo"),
-    (["lstm_head", "spanless_share"], "a tagger", lambda plan: plan.task is Task.TAGGING),
-    (["class_weighting"], "a classifier", lambda plan: plan.task is not Task.TAGGING),
+    (["stem"], "a word-level model", lambda plan: plan.takes("stem")),
+    (["vectors"], "a model with word vectors", lambda plan: plan.takes("vectors")),
+    (["elmo_weights"], "--model elmo", lambda plan: plan.takes("elmo_weights")),
+    (["lstm_head", "spanless_share"], "a tagger", lambda plan: plan.task.per_token),
+    (["class_weighting", "joined_share"], "a classifier", lambda plan: not plan.task.per_token),
     (["lora_rank"], "--lora", lambda plan: plan.pretrained and plan.has("lora")),
     (["cycles"], "--cyclical", lambda plan: plan.has("cyclical")),
     (["cycle_gamma"], "--cyclical exp_range", lambda plan: plan.flags.get("cyclical") == "exp_range"),

@@ -77,11 +77,15 @@ def read_yaml(path: Path) -> list[str]:
         raise UserError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(flags, dict):
         raise UserError(f"Expected lines such as `learning_rate: 1e-4` in {path}, but found a {type(flags).__name__}.")
+    return as_words(flags)
+
+
+def as_words(flags: Flags) -> list[str]:
     return [f"--{name}={as_word(name, value)}" for name, value in flags.items() if value is not None]
 
 
 def as_word(name: str, value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ",".join(map(str, value))
     if value is False and name.endswith("_strategy"):
         return "no"  # YAML reads a bare `no` as false.

@@ -15,8 +15,7 @@ from huggingface_hub.utils import validate_repo_id
 
 from hftools.console import say
 from hftools.errors import UserError
-from hftools.inference.loading import EXPORT_FILE
-from hftools.models.names import BASELINE_FILE
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE
 from hftools.reporting.card import CARD_FILE
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE, MODEL_FILES, WEIGHTS, matches
 from hftools.workflows.redaction import public_content

@@ -9,12 +9,11 @@ from hftools.audit.cases import read_suite
 from hftools.audit.settings import AuditSettings
 from hftools.console import say
 from hftools.data.corpus import Corpus, without_posts
-from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.workflows.audit import audit_run
 from hftools.workflows.run import Run
 
-NO_HATECHECK = "HateCheck was not at hand, so the audit is on the test posts, and its cases were not kept out."
+SUITE = "HateCheck"
 
 
 def without_hatecheck(corpus: Corpus) -> Corpus:
@@ -22,19 +21,21 @@ def without_hatecheck(corpus: Corpus) -> Corpus:
     if corpus.is_sample:
         return corpus
     try:
-        cases = read_suite(None).texts
+        return without_posts(corpus, read_suite(None).texts, SUITE)
     except UserError as error:
         say(str(error))
-        return replace(corpus, notes=[*corpus.notes, NO_HATECHECK])
-    return without_posts(corpus, cases, "HateCheck")
+        note = f"{SUITE} was not at hand, so the audit is on the test posts, and its cases were not kept out."
+        return replace(corpus, notes=[*corpus.notes, note])
 
 
 def audit(run: Run) -> None:
+    """On HateCheck if it was kept out of training, else on the run's test posts."""
     corpus, settings = run.corpus, AuditSettings(trust_remote_code=run.model.trust_remote_code)
     with TemporaryDirectory() as scratch:
-        if (corpus.is_sample or NO_HATECHECK in corpus.notes) and corpus.task is Task.SINGLE_LABEL:
-            posts = Path(scratch, "test.json")
-            rows = [{"text": row["text"], "label": corpus.labels[row["label"]]} for row in corpus.splits["test"]]
+        if SUITE not in corpus.never_trained_on:
+            posts, task = Path(scratch, "test.json"), corpus.task
+            split = corpus.splits["test"]
+            rows = [{"text": row["text"], "label": task.to_named(row[task.column], corpus.labels)} for row in split]
             posts.write_text(json.dumps(rows))
             settings = replace(settings, file=posts, no_suite=True)
         try:

@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hftools.errors import UserError
-from hftools.inference.loading import EXPORT_FILE
-from hftools.models.names import BASELINE_FILE
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE
 
 RECORD_FILE = "run.json"
 METRICS_FILE = "metrics.json"
+COMPARISON_FILE = "comparison.html"
 # The Trainer deletes any checkpoint that it finds, so it gets a folder that nothing else writes to.
 WORK_FOLDER = "checkpoints/hftools"
 WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "model.onnx", BASELINE_FILE]
@@ -38,7 +38,7 @@ SIGNATURES = {
     "README.md": [b"Trained with hftools"],
     "audit.json": [b'"hateful_labels":', b'"disguises":', b'"gates":'],
     "audit.html": [_PAGE, b"<title>Audit of "],
-    "comparison.html": [_PAGE, b"<title>Models compared on "],
+    COMPARISON_FILE: [_PAGE, b"<title>Models compared on "],
 }
 
 

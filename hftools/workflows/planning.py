@@ -1,30 +1,94 @@
-"""What a run will write and upload, worked out so that it can be checked before hours of training."""
+"""From a command's flags to its data and its runs. All that can be checked is checked here, before any training."""
 
-import inspect
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-from transformers.dynamic_module_utils import get_relative_import_files
-
-from hftools.data.schema import Task
+from hftools.augmentation.copies import Augmentation, augment
+from hftools.augmentation.rearranging import rearrange
+from hftools.console import say
+from hftools.data.arguments import DataArguments
+from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds
 from hftools.errors import UserError
-from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
-from hftools.models.registry import ARCHITECTURES
-from hftools.workflows.flags import Flags
+from hftools.evaluation.operating_points import parse_operating_point
+from hftools.models.arguments import ModelArguments
+from hftools.models.names import find_model
+from hftools.models.pretrained import input_limit
+from hftools.tokenization.normalizer import Cleaning
+from hftools.training.arguments import HateTrainingArguments
+from hftools.workflows.flag_checks import Plan, idle_flags, refuse_idle
+from hftools.workflows.flags import Flags, RunArguments, group
 from hftools.workflows.hub import Destination, check_credentials
-from hftools.workflows.ownership import ADAPTER_FILES
-from hftools.workflows.run import Run
+from hftools.workflows.ownership import COMPARISON_FILE, refuse_unless_ours
+from hftools.workflows.recipe import Recipe
+from hftools.workflows.run import Run, make_record
+from hftools.workflows.run_folder import RunFolder
+
+SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
 
 
-def extra_files(run: Run) -> list[str]:
-    """The files that this run writes and others do not."""
-    names = list(ADAPTER_FILES) if run.training.lora else []
-    if run.corpus.unlabelled_test:
-        names.append("submission.txt" if run.corpus.task is Task.TAGGING else "submission.csv")
-    architecture = LstmHeadForTokenClassification if run.model.lstm_head else ARCHITECTURES.get(run.spec.source)
-    if architecture:
-        module = inspect.getfile(architecture)
-        names += [Path(file).name for file in (module, *get_relative_import_files(module))]
-    return names
+def read_corpus(recipe: Recipe, data: DataArguments, options: RunArguments) -> Corpus:
+    if not (data.train_file or data.dataset):
+        say(SAMPLE_NOTICE)
+        data.label_column = data.label_column or recipe.sample_column
+    if options.folds:
+        data.max_train_samples = None  # Each fold draws its own sample.
+    corpus = recipe.prepare(load_corpus(data, recipe.task))
+    sizes = describe_sizes(corpus.splits)
+    say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
+    if options.operating_point:
+        parse_operating_point(options.operating_point).chosen_labels(corpus.labels, corpus.task)
+    return corpus
+
+
+def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus) -> Iterator[Run]:
+    """One run has the output folder to itself; several each get one inside it. `given` are the user's own flags."""
+    data, options, plans = group(DataArguments, flags), group(RunArguments, flags), {}
+    for name in map(str.strip, flags["model"].split(",")):
+        spec = find_model(name, corpus.task)
+        if spec.kind == "sklearn" and recipe.neural_only:
+            raise UserError(f"{recipe.name} needs a neural model, but {name} is a scikit-learn one. Try cnn.")
+        plans[name] = Plan(spec, corpus.task, recipe.flags_for(spec, corpus.task, flags | {"model": name}))
+    refuse_idle(given, plans)
+    folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, data))
+    output = Path(flags["output_dir"]).expanduser()
+    if several := len(plans) * options.seeds * len(folds) > 1:
+        if RunFolder(output).finished:
+            raise UserError(f"{output} is a finished run, and would hide runs inside it. Choose another --output_dir.")
+        refuse_unless_ours(output / COMPARISON_FILE, "choose another --output_dir")
+
+    for (name, plan), repeat, (number, fold) in product(plans.items(), range(options.seeds), enumerate(folds, 1)):
+        seed, idle = plan.flags["seed"] + repeat, idle_flags(given, plan)
+        own = {flag: flags[flag] for flag in flags if flag not in idle} | {"model": name, "seed": seed, "seeds": 1}
+        folder = f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
+        run = plan_run(recipe, plan, own, fold, RunFolder(output / folder if several else output))
+        for note in run.corpus.notes[len(corpus.notes) :]:
+            say(note)
+        yield run
+
+
+def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: RunFolder) -> Run:
+    augmentation = group(Augmentation, recipe.flags_for(plan.spec, corpus.task, flags))
+    corpus = augment(corpus, augmentation, flags["seed"])
+    flags = recipe.flags_for(plan.spec, corpus.task, flags, len(corpus.splits["train"]))
+    model = group(ModelArguments, flags)
+    if plan.spec.kind != "sklearn":
+        corpus = rearrange(corpus, augmentation, input_limit(plan.spec, model.trust_remote_code), flags["seed"])
+    # The Trainer itself only ever writes checkpoints: it uploads nothing, and never sees the token.
+    private = {"output_dir": str(folder.work), "push_to_hub": False, "hub_token": None}
+    training = group(HateTrainingArguments, flags | private)
+    return Run(
+        folder=folder,
+        corpus=corpus,
+        spec=plan.spec,
+        data=group(DataArguments, flags),
+        model=model,
+        cleaning=group(Cleaning, flags),
+        training=training,
+        options=group(RunArguments, flags),
+        record=make_record(recipe.name, flags, plan.spec, corpus, training.world_size),
+        more=[group(kind, flags) for kind in recipe.more_flags],
+    )
 
 
 def hub_destination(flags: Flags) -> Destination | None:

@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoTokenizer
 
-from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.inference.decisions import to_probabilities
 from hftools.inference.network import Network
 from hftools.inference.torch_runtime import TorchRuntime, open_for_inference, to_network
 from hftools.models.opening import auto_class, task_of
@@ -53,11 +51,7 @@ def _broken(finding: str) -> UserError:
 
 
 def _our_answers(network: Network, posts: list[str]) -> Answers:
-    if network.signature.task is Task.TAGGING:
-        rows = [to_probabilities(post.logits, Task.TAGGING) for post in network.token_logits(posts)]
-    else:
-        rows = list(network.probabilities(posts))
-    return dict(zip(posts, rows, strict=True))
+    return dict(zip(posts, network.probability_tables(posts), strict=True))
 
 
 @torch.no_grad()
@@ -72,7 +66,7 @@ def _stock_answers(
         inputs = tokenizer(post, return_special_tokens_mask=True, return_tensors="pt").to(device)
         is_text = inputs.pop("special_tokens_mask")[0] == 0
         logits = model(**inputs).logits[0]
-        if trainer.task is Task.TAGGING:
+        if trainer.task.per_token:
             logits = logits[is_text]
-        answers[post] = to_probabilities(logits.float().cpu().numpy(), task_of(model.config))
+        answers[post] = task_of(model.config).probabilities(logits.float().cpu().numpy())
     return answers

@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from hftools.data.posts import Post, read_posts
-from hftools.data.schema import Task
 from hftools.data.writers import write_predictions
 from hftools.errors import UserError
 from hftools.evaluation.doubts import disagreements
 from hftools.evaluation.saved_runs import SavedRun, find_runs
 from hftools.evaluation.scoring import Scored, digest
-from hftools.inference.decisions import decide
 
 
 def review(runs_folder: Path, file: Path, output: Path | None, top: int, text_column: str | None = None) -> str:
@@ -35,7 +33,7 @@ def review(runs_folder: Path, file: Path, output: Path | None, top: int, text_co
 def pool_folds(runs: list[SavedRun]) -> Scored:
     """Every post of every fold once, with its probabilities averaged over seeds and models."""
     first = runs[0].scored
-    if first.task is Task.TAGGING:
+    if first.task.per_token:
         raise UserError(f"Label review needs classifiers, but {runs[0].folder} is a tagger.")
     if len({run.test_fingerprint for run in runs}) < 2:
         raise UserError("Expected the runs of a cross-validation, but found one test set. Train with --folds 5.")
@@ -49,7 +47,7 @@ def pool_folds(runs: list[SavedRun]) -> Scored:
             gold[post] = scored.gold[index]
     probabilities = np.array([np.mean(rows, axis=0) for rows in answers.values()])
     ids, digests = map(list, zip(*answers, strict=True))
-    predicted = decide(probabilities, first.task, first.labels)
+    predicted = first.task.decide(probabilities, first.labels)
     return Scored(first.task, first.labels, ids, [], list(gold.values()), predicted, probabilities, digests)
 
 
@@ -70,12 +68,9 @@ def _join(scored: Scored, file: Path, text_column: str | None) -> tuple[dict[int
 
 
 def _finding(scored: Scored, index: int, probability: float) -> dict:
-    def named(answer: np.ndarray) -> str | list[str]:
-        return scored.names(answer) if scored.task is Task.MULTI_LABEL else scored.names(answer)[0]
-
     return {
-        "given_label": named(scored.gold[index]),
+        "given_label": scored.task.to_named(scored.gold[index], scored.labels),
         "given_label_probability": round(probability, 6),
-        "prediction": named(scored.predicted[index]),
+        "prediction": scored.task.to_named(scored.predicted[index], scored.labels),
         "scores": dict(zip(scored.labels, np.asarray(scored.probabilities)[index].round(6).tolist(), strict=True)),
     }

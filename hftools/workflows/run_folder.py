@@ -10,8 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hftools.errors import UserError
+from hftools.evaluation.saved_runs import training_flags
 from hftools.files.atomic import atomic_file, copy_access
-from hftools.training.checkpoints import STATE_FILE, last_checkpoint, move_checkpoints
+from hftools.training.checkpoints import STATE_FILE, last_checkpoint
 from hftools.workflows.ownership import (
     METRICS_FILE,
     MODEL_FILES,
@@ -26,17 +27,6 @@ LOCK_FILE = ".lock"
 LOG_SUFFIXES = (".log", ".out", ".err")
 # Without config.json nothing loads, and without metrics.json no run is finished. They arrive last and leave first.
 DECISIVE_FILES = ["config.json", METRICS_FILE]
-# Flags that change where and how a run is reported, not what is trained.
-INCIDENTAL_FLAGS = (
-    "output_dir",
-    "overwrite_output_dir",
-    "resume_from_checkpoint",
-    "push_to_hub",
-    "hub_",
-    "disable_tqdm",
-    "report_to",
-    "log_level",
-)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -46,11 +36,12 @@ def write_json(path: Path, value: Any) -> None:
 
 def differences(earlier: dict[str, Any], current: dict[str, Any]) -> list[str]:
     """What would make the two runs train differently."""
-    before, now = earlier.get("arguments", {}), json.loads(json.dumps(current["arguments"], default=str))
+    before = training_flags(earlier) if earlier else {}
+    now = json.loads(json.dumps(training_flags(current), default=str))
     changed = [
         f"--{name} was {before.get(name, 'not given')}, now {now.get(name, 'not given')}"
         for name in sorted(before | now)
-        if before.get(name) != now.get(name) and not name.startswith(INCIDENTAL_FLAGS)
+        if before.get(name) != now.get(name)
     ]
     subjects = {
         "fingerprints": "the data",
@@ -108,7 +99,6 @@ class RunFolder:
         self.work.mkdir(parents=True, exist_ok=True)
         try:
             with locked(self.work):
-                self.adopt_older_layout()
                 changed = differences(read_record(self.work), record)
                 if not overwrite and (obstacle := self.obstacle(changed)):
                     raise UserError(
@@ -138,19 +128,13 @@ class RunFolder:
                 "or load it as its own. Move what is in the way, or choose another --output_dir."
             )
 
-    def adopt_older_layout(self) -> None:
-        """Earlier versions kept an unfinished run directly in checkpoints/, among whatever else was there."""
-        older = self.work.parent
-        if read_record(older) and not read_record(self.work):
-            with locked(older):
-                move_checkpoints(older, self.work)
-                (older / RECORD_FILE).replace(self.work / RECORD_FILE)
-
     def obstacle(self, changed: list[str]) -> str | None:
         if self.finished:
             return "already holds a finished run"
         if not changed:
             return None
+        if read_record(self.work.parent):
+            return "holds a run that an earlier hftools, whose cleaning differs, left unfinished"
         if last_checkpoint(self.work):
             return f"holds an unfinished run that cannot be resumed: {'; '.join(changed)}"
         ours = {self.path / name for name in run_files(self.path)}

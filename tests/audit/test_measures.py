@@ -3,13 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from sklearn.metrics import roc_auc_score
 
 from hftools.audit.cases import Cases
 from hftools.audit.detector import Verdicts
-from hftools.audit.measures import auc, measure_calibration, measure_groups, measure_suite, rate
+from hftools.audit.measures import measure_calibration, measure_groups, measure_suite, rate
 
-SCORES = st.lists(st.sampled_from([0, 0.2, 0.5, 0.7, 1]), min_size=1, max_size=12)
 ROWS = [
     ("threat_h", True, ["women"], 0.9),
     ("threat_h", True, ["women"], 0.4),
@@ -21,12 +19,6 @@ ROWS = [
 functionalities, hateful, groups, scores = map(list, zip(*ROWS, strict=True))
 CASES = Cases("toy", [""] * len(ROWS), np.array(hateful), groups, functionalities)
 VERDICTS = Verdicts(np.array(scores), np.array(scores) > 0.5)
-
-
-@given(SCORES, SCORES)
-def test_auc_agrees_with_scikit_learn(hateful, harmless):
-    gold = [1] * len(hateful) + [0] * len(harmless)
-    assert auc(np.array(hateful), np.array(harmless)) == pytest.approx(roc_auc_score(gold, hateful + harmless))
 
 
 @given(st.lists(st.booleans(), min_size=1))

@@ -12,10 +12,10 @@ from sklearn import metrics as reference
 from hftools.data.schema import Task
 from hftools.data.spans import split_words, tags_to_spans
 from hftools.errors import UserError
-from hftools.evaluation.metrics import char_f1, measure, quick_scores
 from hftools.evaluation.reliability import calibration_error
 from hftools.evaluation.scoring import Scored
-from tests.made_up_runs import made_up_scored
+from hftools.evaluation.tallies import label_tallies, total_scores
+from tests.made_up_runs import char_f1, made_up_scored
 
 
 def span(start, end):
@@ -24,12 +24,13 @@ def span(start, end):
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
-def test_quick_scores_match_scikit_learn(pairs):
+def test_tallied_scores_match_scikit_learn(pairs):
     gold, predicted = zip(*pairs, strict=True)
-    assert quick_scores(Task.SINGLE_LABEL, gold, predicted) == pytest.approx(
+    assert total_scores(label_tallies(gold, predicted, 4)) == pytest.approx(
         {
             "accuracy": reference.accuracy_score(gold, predicted),
             "macro_f1": reference.f1_score(gold, predicted, average="macro"),
+            "weighted_f1": reference.f1_score(gold, predicted, average="weighted"),
         }
     )
 
@@ -37,7 +38,7 @@ def test_quick_scores_match_scikit_learn(pairs):
 @pytest.mark.parametrize("task", [Task.SINGLE_LABEL, Task.MULTI_LABEL])
 def test_classification_scores_match_scikit_learn(task):
     scored = made_up_scored(task, skill=1)
-    gold, predicted, scores = scored.gold, scored.predicted, measure(scored)
+    gold, predicted, scores = scored.gold, scored.predicted, scored.measure()
     multi = task is Task.MULTI_LABEL
     assert scores["accuracy"] == pytest.approx(reference.accuracy_score(gold, predicted))
     for average in ("macro", "weighted"):
@@ -60,7 +61,7 @@ def test_tagger_scores_match_seqeval_and_scikit_learn():
     pieces = np.array([["O", "O"], ["B-HATE", "O"], ["B-HATE", "I-HATE"], ["O", "B-SELF-HARM"]])
     gold, predicted = (pieces[rng.integers(4, size=(60, 3))].reshape(60, 6).tolist() for _ in range(2))
     spans = [[tags_to_spans(split_words(text), tags) for tags in posts] for posts in (gold, predicted)]
-    scores = measure(Scored(Task.TAGGING, ["HATE", "SELF-HARM"], ["id"] * 60, [text] * 60, *spans))
+    scores = Scored.measure(Scored(Task.TAGGING, ["HATE", "SELF-HARM"], ["id"] * 60, [text] * 60, *spans))
     assert scores["span_f1"] == pytest.approx(seqeval_f1(gold, predicted, mode="strict", scheme=IOB2))
     assert scores["token_macro_f1"] == pytest.approx(
         reference.f1_score(np.ravel(gold), np.ravel(predicted), average="macro")
@@ -93,14 +94,14 @@ def test_calibration_error_weighs_each_bin_by_its_count():
 )
 def test_degenerate_splits_give_valid_json_without_the_network(scored, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a metric used the network"))
-    scores = measure(scored)
+    scores = scored.measure()
     assert json.loads(json.dumps(scores, allow_nan=False)) == scores
     assert scores.get("auc") is None
 
 
 def test_an_empty_split_is_refused():
     with pytest.raises(UserError, match="at least one"):
-        measure(Scored(Task.SINGLE_LABEL, ["a", "b"], [], [], [], []))
+        Scored.measure(Scored(Task.SINGLE_LABEL, ["a", "b"], [], [], [], []))
 
 
 @pytest.mark.parametrize("task", Task)

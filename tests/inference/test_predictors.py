@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ from transformers import AutoModel
 
 import hftools
 from hftools.data.schema import Task
-from hftools.inference.decisions import decide
 from hftools.inference.network import Network, Signature
 from hftools.inference.predictors import predictor_for
 from tests.tiny import tiny_tokenizer
@@ -47,11 +47,11 @@ def test_a_long_post_is_as_harmful_as_its_worst_part(labels):
 
 
 def test_one_doubtful_window_among_many_near_misses_is_no_alarm():
-    network = spotter(Task.SINGLE_LABEL, ["HOF", "NOT"]).score.__self__
+    worst = partial(Task.SINGLE_LABEL.worst_window, harmless=lambda: 1)
     near_misses = [[-1.0, 0.0]] * 500
-    assert network.most_harmful(np.array([[0.5, 0.0], [-6.0, 0.0]])).argmax() == 0
-    assert network.most_harmful(np.array([[0.5, 0.0], *near_misses])).argmax() == 1
-    assert network.most_harmful(np.array([[1.5, 0.0], *near_misses])).argmax() == 0
+    assert worst(np.array([[0.5, 0.0], [-6.0, 0.0]])).argmax() == 0
+    assert worst(np.array([[0.5, 0.0], *near_misses])).argmax() == 1
+    assert worst(np.array([[1.5, 0.0], *near_misses])).argmax() == 0
 
 
 def test_each_of_several_labels_is_found_anywhere():
@@ -67,8 +67,8 @@ def test_every_insult_is_marked_where_it_stands_however_long_the_post(words):
 
 def test_a_threshold_overrules_the_largest_probability():
     probabilities = np.array([[0.3, 0.5, 0.2], [0.1, 0.2, 0.7], [0.6, 0.1, 0.3]])
-    assert decide(probabilities, Task.SINGLE_LABEL, "abc", {"a": 0.3}).tolist() == [0, 2, 0]
-    assert decide(probabilities, Task.SINGLE_LABEL, "abc", {"a": 0.9}).tolist() == [1, 2, 2]
+    assert Task.SINGLE_LABEL.decide(probabilities, "abc", {"a": 0.3}).tolist() == [0, 2, 0]
+    assert Task.SINGLE_LABEL.decide(probabilities, "abc", {"a": 0.9}).tolist() == [1, 2, 2]
 
 
 def test_order_and_company_change_no_answer(tiny_encoder):

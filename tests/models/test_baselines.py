@@ -43,10 +43,10 @@ def test_a_baseline_learns_and_reloads_exactly(name, task, tmp_path):
 @given(arrays(float, (3, 1, 3), elements=st.floats(0.01, 1)))
 def test_the_majority_always_wins(weights):
     opinions = weights / weights.sum(-1, keepdims=True)
-    votes, shares = np.bincount(opinions.argmax(-1).ravel(), minlength=3), majority(opinions, Task.SINGLE_LABEL)
+    votes, shares = np.bincount(opinions.argmax(-1).ravel(), minlength=3), majority(opinions, Task.SINGLE_LABEL, "abc")
     assert votes[shares.argmax()] == votes.max()
     assert shares.sum() == pytest.approx(1)
-    assert np.array_equal(majority(weights, Task.MULTI_LABEL) >= 0.5, (weights >= 0.5).sum(0) >= 2)
+    assert np.array_equal(majority(weights, Task.MULTI_LABEL, "abc") >= 0.5, (weights >= 0.5).sum(0) >= 2)
 
 
 def test_a_file_with_other_types_is_refused(tmp_path):

@@ -106,10 +106,6 @@ def test_settings_reach_the_model():
         ("lstm", {"model_settings": "dropout=1.5"}, "share from 0 to below 1"),
         ("lstm", {"model_settings": "bidirectional"}, "true or false"),
         ("lstm", {"model_settings": "pooling=mean"}, "last or max"),
-        ("lstm", {"elmo_weights": "folder"}, "--elmo_weights does not apply"),
-        ("bow-lr", {"vectors": "glove.6B.100d"}, "--vectors does not apply"),
-        ("bert", {"lstm_head": True}, "--lstm_head does not apply"),
-        ("bert", {"model_settings": "dropout=0.1"}, "--model_settings does not apply"),
         ("tfidf-knn", {}, "scikit-learn"),
     ],
 )

@@ -87,7 +87,7 @@ def train(tmp_path_factory):
     @cache
     def train_case(case):
         name, task, *stem = case.split(":")
-        task, folder, flags = Task(task), tmp_path_factory.mktemp("model"), {}
+        task, folder, flags = Task.named(task), tmp_path_factory.mktemp("model"), {}
         if name == "lstm-head":
             name = str(save_tiny_model(folder / "encoder", "bert"))
             flags = {"lstm_head": True, "model_settings": "lstm_size=8,dense_size=16"}

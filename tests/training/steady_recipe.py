@@ -30,7 +30,7 @@ def train(run):
 
 def recipe(task):
     steady = {"optim": "sgd", "learning_rate": 0.05, "num_train_epochs": 2, "bf16": False, "validation_size": 0.145}
-    return Recipe("steady", Task(task), train, {"model": "none", **steady})
+    return Recipe("steady", Task.named(task), train, {"model": "none", **steady})
 
 
 if __name__ == "__main__":

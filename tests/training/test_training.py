@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -8,12 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 
-from hftools.data.schema import Task
+from hftools.data.schema import IGNORED, Task
 from hftools.inference.network import Signature
-from hftools.training.examples import IGNORED, Example, LengthSampler, encode, posts_to_learn
-from hftools.training.loss import class_weights, task_loss
-from hftools.training.schedules import cyclical_schedule
-from hftools.training.validation import OUTSIDE_SHIFTS, cautious_peak
+from hftools.tasks.tagging import OUTSIDE_SHIFTS, choose_shift
+from hftools.training.examples import LengthSampler, TokenizedPosts
 from hftools.workflows.launch import launch
 from tests.runs import train
 from tests.tiny import save_tiny_model, tiny_tokenizer
@@ -39,52 +35,42 @@ def test_batches_waste_little_on_padding_and_differ_by_epoch():
 
 def test_a_long_post_trains_a_tagger_on_every_one_of_its_tags():
     text = "good day " * 40 + "idiot"
-    posts = [(text, [{"start": len(text) - 5, "end": len(text), "label": "HATE"}])]
+    posts = Dataset.from_list([{"text": text, "spans": [{"start": len(text) - 5, "end": len(text), "label": "HATE"}]}])
     signature = Signature(Task.TAGGING, ["O", "B-HATE", "I-HATE"], 1, 16, 16, {}, False)
-    examples, cut = encode(posts, signature, signature.windower(tiny_tokenizer("bert").backend_tokenizer))
+    examples = TokenizedPosts(posts, signature, tiny_tokenizer("bert").backend_tokenizer)
     assert [tag for example in examples for tag in example.target if tag != IGNORED] == [0] * 80 + [1]
-    assert cut == 0
-
-
-def test_only_a_tagger_learns_unmarked_sentences_alone():
-    text, spans = "What a clown. The bridge opens in May.", [{"start": 7, "end": 12, "label": "HATE"}]
-    split = Dataset.from_dict({"text": [text] * 3, "spans": [spans] * 3, "label": [1] * 3})
-    args = SimpleNamespace(spanless_share=0.25, seed=0)
-    assert posts_to_learn(split, Task.TAGGING, args) == [(text, spans)] * 3 + [("The bridge opens in May.", [])]
-    assert posts_to_learn(split, Task.SINGLE_LABEL, args) == [(text, 1)] * 3
+    assert examples.cut == 0
 
 
 def test_a_post_with_no_span_costs_its_cross_entropy_alone():
     logits, targets = torch.zeros(1, 4, 3), torch.zeros(1, 4, dtype=torch.long)
-    assert task_loss(Task.TAGGING, logits, targets, None).item() == pytest.approx(np.log(3))
+    assert Task.TAGGING.loss(logits, targets).item() == pytest.approx(np.log(3))
     targets[0, 1] = 1
-    assert task_loss(Task.TAGGING, logits, targets, None).item() > np.log(3) + 0.5
+    assert Task.TAGGING.loss(logits, targets).item() > np.log(3) + 0.5
 
 
 @pytest.mark.parametrize(("steepness", "shift"), [(0.5, -1), (0.01, -0.5), (0, 1)])
 def test_a_taggers_threshold_is_as_cautious_as_costs_nothing(steepness, shift):
     curve = 0.7 - steepness * (OUTSIDE_SHIFTS + 1) ** 2
-    assert OUTSIDE_SHIFTS[cautious_peak(curve)] == shift
+    assert choose_shift(curve) == shift
 
 
 def test_class_weights_favour_the_rare_and_average_one():
     labels = [0] * 90 + [1] * 10
-    weights = class_weights([Example(np.array([]), np.array(label)) for label in labels], Task.SINGLE_LABEL, 2, 0.5)
+    weights = Task.SINGLE_LABEL.class_weights(labels, 0.5)
     assert weights[1] / weights[0] == pytest.approx(3)
     assert weights[labels].mean() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
-    ("policy", "peaks"),
+    ("mode", "peaks"),
     [("triangular", [1, 1, 1]), ("triangular2", [1, 0.5, 0.25]), ("exp_range", [0.9**2, 0.9**6, 0.9**10])],
 )
-def test_cyclical_rates(policy, peaks):
-    optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
-    schedule, rates = cyclical_schedule(optimizer, policy, steps_per_cycle=4, gamma=0.9), []
-    for _ in range(12):
-        rates += schedule.get_last_lr()
-        optimizer.step()
-        schedule.step()
+def test_cyclical_rates(mode, peaks, tmp_path):
+    flags = f"--model bow-lr --learning_rate 1 --max_steps 12 --logging_steps 1 --cyclical {mode} --cycles 3"
+    flags += " --cycle_gamma 0.9" if mode == "exp_range" else ""
+    history = train("hasoc_task1", tmp_path, *flags.split())["train"]["history"]
+    rates = [entry["learning_rate"] for entry in history if "learning_rate" in entry]
     assert rates[::4] == pytest.approx([0.1] * 3)
     assert rates[2::4] == pytest.approx([0.1 + 0.9 * peak for peak in peaks])
 

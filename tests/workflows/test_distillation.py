@@ -21,8 +21,8 @@ def test_the_student_learns_the_teachers_scores_and_sees_no_held_out_post(tiny_e
     teacher, student, everything = tmp_path / "teacher", tmp_path / "student", tmp_path / "all.json"
     train("hasoc_task1", teacher, "--model", tiny_encoder, *TEACHER_FLAGS.split())
     everything.write_text(json.dumps([{"text": row["text"]} for row in sample_rows()]))
-    taught, lessons = [], distillation.lessons
-    monkeypatch.setattr(distillation, "lessons", lambda *arguments: taught.extend(lessons(*arguments)) or taught)
+    taught, lessons = [], distillation.texts_to_label
+    monkeypatch.setattr(distillation, "texts_to_label", lambda *arguments: taught.extend(lessons(*arguments)) or taught)
     flags = ["--unlabelled_file", str(everything), *STUDENT_FLAGS.split()]
     main(["distill", str(teacher), "--output_dir", str(student), *flags])
 

@@ -5,7 +5,7 @@ import pytest
 import hftools
 from hftools.cli import main
 from hftools.data.schema import Task
-from hftools.evaluation.metrics import char_f1
+from tests.made_up_runs import char_f1
 from tests.tiny import save_tiny_model
 
 TEXTS = ["you are an idiot", "have a lovely day", "what a stupid fool", "thanks for the help", "see you soon"]

@@ -42,6 +42,8 @@ def flags(tiny_encoder):
         "--cyclical",
         "exp_range",
         "--use_cpu",
+        "--joined_share",
+        "0",
     ]
 
 
@@ -173,20 +175,23 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
         train("hasoc_task1", tmp_path, "--model", "bow-lr")
 
 
-@pytest.mark.parametrize("moment", [(Trainer, "training_step", 24), (finishing, "write_report", 1)], ids=str)
-def test_a_run_left_in_the_older_layout_resumes(moment, flags, unbroken, tmp_path, monkeypatch, capsys):
-    interrupt(monkeypatch, *moment, tmp_path, *flags)
-    work = RunFolder(tmp_path).work
-    for state in work.glob("*/trainer_state.json"):
-        state.write_text(state.read_text().replace(str(work), str(work.parent)))
-    for path in list(work.iterdir()):
-        path.rename(work.parent / path.name)
-    work.rmdir()
-    mine = tmp_path / "checkpoints/checkpoint-100"
-    mine.mkdir()
-    for name in ("training_args.bin", "trainer_state.json"):
-        (mine / name).write_text('{"by": "me"}')
-    train("hasoc_task1", tmp_path, *flags)
+def test_a_run_that_an_earlier_version_left_unfinished_is_named_and_kept(tmp_path):
+    record = tmp_path / "checkpoints/run.json"
+    record.parent.mkdir()
+    record.write_text('{"recipe": "hasoc_task1", "arguments": {}}')
+    with pytest.raises(SystemExit, match="an earlier hftools"):
+        train("hasoc_task1", tmp_path, "--model", "bow-lr")
+    assert record.exists()
+
+
+def test_a_new_name_for_the_logs_does_not_stop_a_resume(flags, tmp_path, monkeypatch, capsys):
+    interrupt(monkeypatch, Trainer, "training_step", 12, tmp_path, *flags)
+    train("hasoc_task1", tmp_path, *flags, "--run_name", "second try")
     assert "Resuming" in capsys.readouterr().err
-    assert (tmp_path / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
-    assert list(work.parent.iterdir()) == [mine] and len(list(mine.iterdir())) == 2
+
+
+def test_another_error_while_saving_is_not_blamed_on_the_disk(flags, tmp_path, monkeypatch):
+    error = RuntimeError("a bug")
+    interrupt(
+        monkeypatch, Trainer, "_save_optimizer_and_scheduler", 1, tmp_path, *flags, error=error, raises=RuntimeError
+    )

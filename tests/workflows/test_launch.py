@@ -7,9 +7,9 @@ from sklearn.metrics import f1_score
 import hftools
 from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
-from hftools.evaluation.metrics import char_f1
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.workflows.flags import parse_flags
+from tests.made_up_runs import char_f1
 from tests.runs import metrics_of, train
 from tests.tiny import sample_rows
 
@@ -121,7 +121,7 @@ def test_a_test_file_without_labels_gets_a_submission(tmp_path):
 
 @pytest.mark.parametrize(("shift", "warning"), [(50.0, "marks nothing"), (-50.0, "marks nearly all")])
 def test_a_collapsed_tagger_says_so(shift, warning, tmp_path, monkeypatch):
-    monkeypatch.setattr("hftools.training.validation.OUTSIDE_SHIFTS", np.array([shift]))
+    monkeypatch.setattr("hftools.tasks.tagging.OUTSIDE_SHIFTS", np.array([shift]))
     assert warning in train("hate_spans", tmp_path, "--model", "bilstm")["warnings"][0]
 
 

@@ -13,6 +13,7 @@ class AtlantisConfig(AttentionConfig):
     """With `num_blocks=0` this is the BiLSTM alone, and with `lstm_size=0` the Transformer alone."""
 
     model_type = "hftools-atlantis"
+    may_be_zero = ("num_blocks", "lstm_size")
 
     lstm_size: int = 64
     dense_size: int = 64

@@ -13,6 +13,7 @@ class BagConfig(WordConfig):
     """With `hidden_size=0` this is logistic regression."""
 
     model_type = "hftools-bag"
+    may_be_zero = ("hidden_size",)
 
     tfidf: bool = False
     hidden_size: int = 0
@@ -42,6 +43,11 @@ class BagForSequenceClassification(CustomModel):
             self.dense = dense_layers([config.hidden_size, config.hidden_size], config.dropout)
         self.classifier = nn.Linear(config.hidden_size or config.num_rows, config.num_labels)
         self.post_init()
+
+    def fit_counts(self, posts_with_row: Tensor, posts: int) -> None:
+        if self.config.tfidf:
+            # Markers occur in no post. They weigh nothing, as words outside the vocabulary do in scikit-learn.
+            self.idf = (((1 + posts) / (1 + posts_with_row)).log() + 1) * (posts_with_row > 0)
 
     def weigh(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Each post as rows and their weights: counts, or (1 + log count) × IDF scaled to unit length."""

@@ -18,6 +18,9 @@ class CustomModel(PreTrainedModel):
         """Logits for each post, or for each token. `mask` is true where a token is not padding."""
         raise NotImplementedError
 
+    def fit_counts(self, posts_with_row: Tensor, posts: int) -> None:
+        """Before training, a word model is told how many of the posts hold each row of its table."""
+
     def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None, labels: Tensor | None = None) -> Any:
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         logits = self.score(input_ids, mask != 0)

@@ -15,6 +15,7 @@ class ElmoConfig(PreTrainedConfig):
     """`options` holds AllenNLP's options.json. The window is counted in bytes."""
 
     model_type = "hftools-elmo"
+    takes_flags = ("elmo_weights",)
 
     options: Any = None
     hidden_size: int = 1024

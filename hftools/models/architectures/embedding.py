@@ -1,5 +1,7 @@
 """The table of word vectors, and the settings of every model that reads whole words."""
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedConfig
@@ -9,6 +11,8 @@ UNKNOWN_ID = 1
 
 class WordConfig(PreTrainedConfig):
     """`vocab_size` and `num_stems` (0 without stemming) are counted from the training data."""
+
+    takes_flags: ClassVar[tuple[str, ...]] = ("stem",)
 
     vocab_size: int = 50_000
     num_stems: int = 0
@@ -24,6 +28,8 @@ class WordConfig(PreTrainedConfig):
 
 class EmbeddingConfig(WordConfig):
     """A model with `pretrained_vectors` cannot do without them, and keeps them as they are unless `tune_vectors`."""
+
+    takes_flags: ClassVar = ("stem", "vectors")
 
     embedding_size: int = 100
     pretrained_vectors: bool = False

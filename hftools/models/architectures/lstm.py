@@ -13,6 +13,7 @@ class LstmConfig(EmbeddingConfig):
     """With `dense_size=0` the classifier reads the pooled states directly."""
 
     model_type = "hftools-lstm"
+    may_be_zero = ("dense_size",)
 
     hidden_size: int = 100
     bidirectional: bool = False

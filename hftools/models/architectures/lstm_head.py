@@ -12,6 +12,7 @@ from .base import CustomModel
 
 class LstmHeadConfig(PreTrainedConfig):
     model_type = "hftools-lstm-head"
+    may_be_zero = ("lstm_size",)
     sub_configs: ClassVar = {"encoder_config": AutoConfig}
 
     encoder_config: Any = None

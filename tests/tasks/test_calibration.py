@@ -5,12 +5,15 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from hftools.data.schema import Task
-from hftools.evaluation.calibration import SCALE_RANGE, fit_calibration
-from hftools.evaluation.metrics import quick_scores
+from hftools.evaluation.calibration import SCALE_RANGE
 from hftools.evaluation.reliability import calibration_error, claims
-from hftools.inference.decisions import to_probabilities
+from hftools.evaluation.tallies import label_tallies, total_scores
 
 SINGLE, MULTI = Task.SINGLE_LABEL, Task.MULTI_LABEL
+
+
+def fit_calibration(logits, gold, task):
+    return task.calibrate(logits, gold.astype(int), can_shift=True)
 
 
 def true_logits(shares, count, seed, separation=1.5):
@@ -22,14 +25,14 @@ def true_logits(shares, count, seed, separation=1.5):
 
 
 def macro_f1(logits, gold):
-    return quick_scores(SINGLE, gold, logits.argmax(axis=1))["macro_f1"]
+    return total_scores(label_tallies(gold, logits.argmax(axis=1), logits.shape[1]))["macro_f1"]
 
 
 def test_an_overconfident_biased_model_on_balanced_data_gets_its_true_probabilities_back():
     logits, gold = true_logits([0.5, 0.5], 4000, seed=0)
     distorted = logits * 3 + [2, 0]
-    repaired = to_probabilities(fit_calibration(distorted, gold, SINGLE).apply(distorted), SINGLE)
-    assert np.abs(repaired - to_probabilities(logits, SINGLE)).mean() < 0.015
+    repaired = SINGLE.probabilities(fit_calibration(distorted, gold, SINGLE).apply(distorted))
+    assert np.abs(repaired - SINGLE.probabilities(logits)).mean() < 0.015
 
 
 @pytest.mark.parametrize("training_bias", [[0, 0, 0], [2.6, 0, 1.5]], ids=["unweighted", "weighted"])
@@ -40,7 +43,7 @@ def test_under_imbalance_the_argmax_nears_the_best_macro_f1_and_stays_calibrated
     calibrated = fit_calibration(2 * (validation + training_bias), known, SINGLE).apply(2 * (test + training_bias))
     assert macro_f1(test + training_bias, gold) < best - 0.015
     assert macro_f1(calibrated, gold) > best - 0.005
-    assert calibration_error(*claims(to_probabilities(calibrated, SINGLE), gold)) < 0.03
+    assert calibration_error(*claims(SINGLE.probabilities(calibrated), gold)) < 0.03
 
 
 def test_on_a_label_with_about_five_validation_posts_it_beats_tuning_on_their_f1():
@@ -49,7 +52,7 @@ def test_on_a_label_with_about_five_validation_posts_it_beats_tuning_on_their_f1
         return logits[:, 1:] - logits[:, :1] + np.log(99), gold[:, None]
 
     def f1(logits, gold):
-        return quick_scores(MULTI, gold, logits > 0)["macro_f1"]
+        return total_scores(label_tallies(gold, logits > 0, 1))["macro_f1"]
 
     test, gold = class_weighted(30_000, seed=100)
     calibrated, tuned = [], []

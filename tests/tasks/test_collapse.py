@@ -1,7 +1,6 @@
 import pytest
 
 from hftools.data.schema import Task
-from hftools.evaluation.collapse import collapse_of
 from hftools.evaluation.scoring import Scored
 
 SINGLE, MULTI, TAGGING = Task.SINGLE_LABEL, Task.MULTI_LABEL, Task.TAGGING
@@ -25,5 +24,5 @@ YOU, CLOWN = ({"start": start, "end": end, "label": "HATE"} for start, end in [(
     ],
 )
 def test_a_collapse_is_judged_against_the_gold_labels(task, labels, gold, predicted, finding):
-    found = collapse_of(Scored(task, labels, ["a", "b", "c"], ["you clown"] * 3, gold, predicted))
+    found = task.collapse(Scored(task, labels, ["a", "b", "c"], ["you clown"] * 3, gold, predicted))
     assert found is None if finding is None else finding in found

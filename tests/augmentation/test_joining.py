@@ -1,0 +1,46 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hftools.augmentation.copies import Augmentation
+from hftools.augmentation.joining import BYTES_PER_TOKEN, join_posts
+from hftools.augmentation.rearranging import rearrange
+from hftools.data.arguments import DataArguments
+from hftools.data.corpus import load_corpus
+from hftools.data.schema import Task
+
+TEXTS = [f"post {n} says {'you clown' if n % 4 == 0 else '你好 friend'}." for n in range(4000)]
+TARGETS = [int(n % 4 == 0) for n in range(4000)]
+
+
+@given(st.integers(0, 99), st.sampled_from([32, 128, 512]))
+def test_a_joined_post_fits_the_model_and_is_harmful_exactly_when_a_part_is(seed, limit):
+    joined, _ = join_posts(TEXTS[:200], TARGETS[:200], 0, 0.1, limit, seed)
+    assert {target for _, target in joined} == {0, 1}
+    for text, target in joined:
+        assert text.count("clown") == target
+        assert 0 < len(text.encode()) <= limit * BYTES_PER_TOKEN
+
+
+def test_joining_loses_no_post_and_adds_little_text():
+    joined, replaced = join_posts(TEXTS, TARGETS, 0, 0.2, 128, seed=0)
+    learnt = " ".join([*(text for text, _ in joined), *(text for n, text in enumerate(TEXTS) if n not in replaced)])
+    assert replaced and not any(TARGETS[index] for index in replaced)
+    assert all(text in learnt for text in TEXTS)
+    assert len(learnt) < 1.03 * len(" ".join(TEXTS))
+    places = [text.index("clown") / len(text) for text, target in joined if target]
+    assert min(places) < 0.2 and max(places) > 0.8
+
+
+@pytest.mark.parametrize(("harmless", "share"), [(None, 0.1), (2, 0.1), (0, 0)])
+def test_nothing_is_joined_without_harmless_posts_or_a_share(harmless, share):
+    assert join_posts(TEXTS, TARGETS, harmless, share, 512, seed=0) == ([], set())
+
+
+@pytest.mark.parametrize("task", [Task.SINGLE_LABEL, Task.MULTI_LABEL, Task.TAGGING])
+def test_only_the_training_split_is_rearranged(task):
+    corpus = load_corpus(DataArguments(), task)
+    rearranged = rearrange(corpus, Augmentation(spanless_share=0.9, joined_share=0.1), 512, seed=0)
+    changed = [name for name, sha in rearranged.fingerprints().items() if sha != corpus.fingerprints()[name]]
+    assert changed == ["train"]
+    assert rearranged.train_posts is corpus.splits["train"]
