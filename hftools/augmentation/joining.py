@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
+from hftools.data.schema import UNKNOWN
+
 # Lengths are in UTF-8 bytes, which follow the number of tokens in any script better than words or characters do.
 BYTES_PER_TOKEN = 3.3
 SHORTEST_BYTES = 160
@@ -24,8 +26,11 @@ def join_posts(
 
     They hold `share` of the text. The harmless posts inside them are not also learnt alone, so an epoch costs as much.
     """
-    harmful = np.array([target != harmless for target in targets])
-    if not share or harmless is None or harmful.all() or not harmful.any():
+    if not share or harmless is None:
+        return [], set()
+    table = np.array(targets)
+    harmful = ((table != harmless) & (table != UNKNOWN)).reshape(len(table), -1).any(axis=1)
+    if harmful.all() or not harmful.any():
         return [], set()
     sizes, longest = [len(text.encode()) + 1 for text in texts], token_limit * BYTES_PER_TOKEN
     ranked = [index for index in rank_by_harm(texts, harmful) if sizes[index] <= longest / 2]
@@ -51,10 +56,12 @@ def join_posts(
             replaced.update(parts)
         place = random.randint(0, len(parts))
         parts[place:place] = insult
-        joined.append((" ".join(texts[index] for index in parts), targets[insult[0]] if insult else harmless))
+        target = table[insult[0]] if insult else np.array(harmless)
+        target = np.where((table[parts] == UNKNOWN).any(axis=0) & (target != 1), UNKNOWN, target)
+        joined.append((" ".join(texts[index] for index in parts), target.tolist()))
         budget -= size
-    # Where harmless posts are scarce, each is still needed alone.
-    return joined, replaced if 2 * len(replaced) < len(fillers) else set()
+    # They are still needed alone where they are scarce, or where a neighbour's unknown label would hide theirs.
+    return joined, replaced if 2 * len(replaced) < len(fillers) and UNKNOWN not in table else set()
 
 
 def rank_by_harm(texts: Sequence[str], harmful: np.ndarray) -> list[int]:

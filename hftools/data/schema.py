@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 MAX_POST_CHARACTERS = 1_000_000
 # The target of a token that takes no part in the loss, as in transformers.
 IGNORED = -100
+# In a multi-label target, a label that nobody judged for this post. It takes no part in loss, calibration or scores.
+UNKNOWN = -1
 
 
 class Span(TypedDict):

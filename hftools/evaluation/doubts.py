@@ -3,7 +3,7 @@
 import numpy as np
 
 from hftools.evaluation.scoring import Scored
-from hftools.evaluation.tallies import indicators
+from hftools.evaluation.tallies import known_cells
 
 
 def disagreements(scored: Scored) -> list[tuple[int, float]]:
@@ -11,7 +11,7 @@ def disagreements(scored: Scored) -> list[tuple[int, float]]:
 
     For a multi-label post that is the probability of its most doubted 0 or 1.
     """
-    probabilities = np.asarray(scored.probabilities)
-    gold, predicted = (indicators(answers, len(scored.labels)) for answers in (scored.gold, scored.predicted))
-    given, differs = np.where(gold, probabilities, 1 - probabilities).min(axis=1), (gold != predicted).any(axis=1)
+    probabilities, tallies = np.asarray(scored.probabilities), scored.task.tallies(scored)
+    given = np.where(tallies["gold"], probabilities, 1 - probabilities * known_cells(scored.gold)).min(axis=1)
+    differs = ~tallies["correct"]
     return [(int(index), float(given[index])) for index in np.argsort(given, kind="stable") if differs[index]]

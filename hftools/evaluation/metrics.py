@@ -7,7 +7,7 @@ from datasets import Features
 from seqeval.metrics import f1_score
 from seqeval.scheme import IOB2
 
-from hftools.data.schema import Span, Task
+from hftools.data.schema import UNKNOWN, Span, Task
 from hftools.data.spans import OUTSIDE, spans_to_tags, split_words
 from hftools.evaluation.bootstrap import intervals
 from hftools.evaluation.reliability import auc, calibration_error, claims
@@ -16,6 +16,8 @@ from hftools.evaluation.tallies import (
     character_tallies,
     f1,
     indicators,
+    known_cells,
+    label_columns,
     label_tallies,
     ratio,
     summed,
@@ -45,7 +47,7 @@ class ClassificationMetric(evaluate.Metric):
         aucs: list[float | None] = [None] * len(self.labels)
         ece = None
         if probabilities is not None and np.isfinite(probabilities).all():
-            aucs = [auc(*columns) for columns in zip(tallies["gold"].T, probabilities.T, strict=True)]
+            aucs = [auc(*columns) for columns in label_columns(probabilities, gold)]
             ece = calibration_error(*claims(probabilities, gold))
         defined = [value for value in aucs if value is not None]
         return {
@@ -75,7 +77,7 @@ class ClassificationMetric(evaluate.Metric):
         return _crossed(gold, predicted, size=len(self.labels))
 
     def _majority_baseline(self, gold: np.ndarray) -> dict:
-        shares = indicators(gold, len(self.labels)).mean(axis=0)
+        shares = ratio(indicators(gold, len(self.labels)).sum(axis=0), known_cells(gold).sum(axis=0))
         [chosen] = indicators(self.task.decide(shares[None], self.labels), len(self.labels))
         tallies = label_tallies(gold, np.tile(chosen, (len(gold), 1)), len(self.labels))
         answer = ", ".join(self.labels[index] for index in np.flatnonzero(chosen))
@@ -83,7 +85,7 @@ class ClassificationMetric(evaluate.Metric):
 
 
 def _crossed(gold: np.ndarray, predicted: np.ndarray, size: int) -> list[list[int]]:
-    return np.bincount(gold * size + predicted, minlength=size * size).reshape(size, size).tolist()
+    return np.bincount((gold * size + predicted)[gold != UNKNOWN], minlength=size * size).reshape(size, size).tolist()
 
 
 def strict_span_f1(gold: list[list[str]], predicted: list[list[str]]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from hftools.data.labels import harmless_label, match_label
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.evaluation.tallies import indicators, ratio
+from hftools.evaluation.tallies import label_columns, ratio
 
 FALSE_POSITIVE_RATE = "false_positive_rate"
 _MEASURE = r"(?P<measure>precision|recall|fpr|false[ _-]positives?(?:[ _-]rate)?)"
@@ -82,10 +82,8 @@ def fit_operating_point(
 ) -> OperatingPoint:
     """Fit on validation posts. Where the request cannot be met, the threshold is the one that comes nearest."""
     goal = parse_operating_point(request)
-    thresholds = {
-        label: _best_threshold(goal, *_column(probabilities, gold, labels, label))
-        for label in goal.chosen_labels(labels, task)
-    }
+    columns = dict(zip(labels, label_columns(probabilities, gold), strict=True))
+    thresholds = {label: _best_threshold(goal, *columns[label]) for label in goal.chosen_labels(labels, task)}
     reached = measure_thresholds(probabilities, gold, labels, thresholds)
     return OperatingPoint(request, thresholds, reached, met=all(map(goal.is_met, reached.values())))
 
@@ -94,18 +92,13 @@ def measure_thresholds(
     probabilities: np.ndarray, gold: np.ndarray, labels: list[str], thresholds: dict[str, float]
 ) -> dict[str, dict]:
     """For each label: precision, recall, false-positive rate, and the number of posts flagged."""
-    reached = {}
+    reached, columns = {}, label_columns(probabilities, gold)
     for label, threshold in thresholds.items():
-        scores, present = _column(probabilities, gold, labels, label)
+        present, scores = columns[labels.index(label)]
         flagged = scores >= threshold
         rates = _rates((flagged & present).sum(), flagged.sum(), present)
         reached[label] = {name: value.item() for name, value in rates.items()}
     return reached
-
-
-def _column(probabilities: np.ndarray, gold: np.ndarray, labels: list[str], label: str) -> tuple[np.ndarray, ...]:
-    index = labels.index(label)
-    return np.asarray(probabilities, dtype=float)[:, index], indicators(gold, len(labels))[:, index]
 
 
 def _rates(hits: np.ndarray, flagged: np.ndarray, present: np.ndarray) -> dict[str, np.ndarray]:
@@ -117,7 +110,7 @@ def _rates(hits: np.ndarray, flagged: np.ndarray, present: np.ndarray) -> dict[s
     }
 
 
-def _best_threshold(goal: Goal, scores: np.ndarray, present: np.ndarray) -> float:
+def _best_threshold(goal: Goal, present: np.ndarray, scores: np.ndarray) -> float:
     if not present.any():
         return 0.5
     levels, level_of_post = np.unique(scores, return_inverse=True)

@@ -3,13 +3,15 @@
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from hftools.data.schema import UNKNOWN
+
 BINS = 10
 
 
 def claims(probabilities: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Stated probabilities and whether each came true: the top label's, or every label's when multi-label."""
     if gold.ndim == 2:
-        return probabilities.ravel(), gold.ravel() == 1
+        return probabilities[gold != UNKNOWN], gold[gold != UNKNOWN] == 1
     return probabilities.max(axis=1), probabilities.argmax(axis=1) == gold
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hftools.data.schema import Span
+from hftools.data.schema import UNKNOWN, Span
 from hftools.data.spans import spans_to_offsets
 
 # Name -> counts, with posts along the first axis. Once summed, that axis is gone or runs over resamples.
@@ -19,11 +19,23 @@ Tallies = dict[str, np.ndarray]
 def indicators(answers: Any, label_count: int) -> np.ndarray:
     """Label indices, or rows of 0s and 1s, as a posts-by-labels table of booleans."""
     answers = np.asarray(answers)
-    return answers.astype(bool) if answers.ndim == 2 else answers[:, None] == np.arange(label_count)
+    return answers == 1 if answers.ndim == 2 else answers[:, None] == np.arange(label_count)
+
+
+def known_cells(gold: Any) -> np.ndarray:
+    """Where the posts-by-labels table has a right answer. It broadcasts over the labels of a single-label task."""
+    return np.asarray(gold).reshape(len(gold), -1) != UNKNOWN
+
+
+def label_columns(probabilities: Any, gold: Any) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each label, on the posts where it is known: whether it holds, and its probability."""
+    scores = np.asarray(probabilities, dtype=float)
+    present, known = indicators(gold, scores.shape[1]), np.broadcast_to(known_cells(gold), scores.shape)
+    return [(holds[rows], own[rows]) for holds, own, rows in zip(present.T, scores.T, known.T, strict=True)]
 
 
 def label_tallies(gold: Any, predicted: Any, label_count: int) -> Tallies:
-    gold, predicted = indicators(gold, label_count), indicators(predicted, label_count)
+    gold, predicted = indicators(gold, label_count), indicators(predicted, label_count) & known_cells(gold)
     return {
         "posts": np.ones(len(gold), dtype=bool),
         "correct": (gold == predicted).all(axis=1),

@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from skops.io.exceptions import UntrustedTypesFoundException
 from tokenizers import Tokenizer
 
-from hftools.data.schema import Task
+from hftools.data.schema import UNKNOWN, Task
 from hftools.errors import UserError
 from hftools.evaluation.tallies import indicators
 from hftools.models.names import BASELINE_FILE
@@ -95,6 +95,8 @@ def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> 
     """Fit `tfidf-knn`, `tfidf-forest` or `tfidf-vote` on the training split."""
     train = corpus.splits["train"]
     texts, targets = train["text"][:], np.array(train[corpus.task.column][:])
+    if (targets == UNKNOWN).any():
+        raise UserError(f"{name} cannot learn from posts with unknown labels, and this data has some. Try tfidf-lr.")
     counts = count_words(texts, cleaning)
     vocabulary = Vocabulary.of(counts.frequent(min_count=2), counts.stem, _MAX_VOCABULARY)
     tokenizer, row_of_word = word_tokenizer(cleaning, vocabulary.rows), np.array(list(vocabulary.rows.values()))

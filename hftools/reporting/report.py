@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_curve
 from hftools.data.schema import Task
 from hftools.evaluation.reliability import claims
 from hftools.evaluation.scoring import Scored
-from hftools.evaluation.tallies import indicators
+from hftools.evaluation.tallies import label_columns
 from hftools.reporting import excerpts, plots, summary
 from hftools.reporting.pages import render
 
@@ -44,8 +44,7 @@ def _probability_plots(scored: Scored) -> list[Markup]:
     if scored.probabilities is None or not np.isfinite(scored.probabilities).all():
         return []
     curves: plots.Curves = {}
-    gold = indicators(scored.gold, len(scored.labels))
-    for label, present, scores in zip(scored.labels, gold.T, scored.probabilities.T, strict=True):
+    for label, (present, scores) in zip(scored.labels, label_columns(scored.probabilities, scored.gold), strict=True):
         if present.any():
             precision, recall, _ = precision_recall_curve(present, scores, drop_intermediate=True)
             curves[label] = recall, precision

@@ -11,3 +11,4 @@ from hftools.tasks.tagging import Tagging
 Task.SINGLE_LABEL = SingleLabel("single_label")
 Task.MULTI_LABEL = MultiLabel("multi_label")
 Task.TAGGING = Tagging("tagging")
+TASKS = [Task.SINGLE_LABEL, Task.MULTI_LABEL, Task.TAGGING]

@@ -1,4 +1,4 @@
-"""A post has any number of labels. Its target is a 0 or a 1 for each."""
+"""A post has any number of labels. Its target is a 0, a 1 or `UNKNOWN` for each."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from hftools.data.labels import harmless_label
+from hftools.data.schema import UNKNOWN
 from hftools.evaluation.scoring import Calibration
 from hftools.tasks.classification import Classification, window_penalty
 
@@ -45,25 +46,27 @@ class MultiLabel(Classification):
 
     def class_weights(self, targets: Sequence[Any], power: float) -> np.ndarray:
         """The weight of each label's positive posts against its negative ones."""
-        positives = np.sum(targets, 0).clip(min=1)
-        return ((len(targets) - positives).clip(min=1) / positives) ** power
+        table = np.array(targets)
+        positives = table.clip(min=0).sum(0).clip(min=1)
+        return (((table != UNKNOWN).sum(0) - positives).clip(min=1) / positives) ** power
 
     def cross_entropy(self, logits: "Tensor", targets: "Tensor", weights: Any = None, smoothing: float = 0) -> "Tensor":
         from torch.nn.functional import binary_cross_entropy_with_logits
 
         smoothed = targets.float() * (1 - smoothing) + smoothing / 2
-        return binary_cross_entropy_with_logits(logits, smoothed, pos_weight=weights, reduction="none")
+        losses = binary_cross_entropy_with_logits(logits, smoothed, pos_weight=weights, reduction="none")
+        return losses * (targets != UNKNOWN)
 
     def accuracy(self, logits: "Tensor", targets: "Tensor") -> "Tensor":
-        return ((logits > 0) == (targets > 0.5)).all(-1).float().mean()
+        return (((logits > 0) == (targets > 0.5)) | (targets == UNKNOWN)).all(-1).float().mean()
 
     def calibrate(self, logits: np.ndarray, gold: np.ndarray, can_shift: bool) -> Calibration:
         """Each label is a two-class problem of its own."""
         from hftools.evaluation.calibration import fit, shift_for_label_f1
 
         fits = [
-            fit(np.stack([-column / 2, column / 2]), present, shift_for_label_f1 if can_shift else None)
-            for column, present in zip(logits.T, gold.T, strict=True)
+            fit(np.outer([-0.5, 0.5], column[known]), present[known], shift_for_label_f1 if can_shift else None)
+            for column, present, known in zip(logits.T, gold.T, gold.T != UNKNOWN, strict=True)
         ]
         return Calibration(np.array([scale for scale, _ in fits]), np.array([shift[1] - shift[0] for _, shift in fits]))
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from hftools.augmentation.joining import BYTES_PER_TOKEN, join_posts
 from hftools.augmentation.rearranging import rearrange
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
-from hftools.data.schema import Task
+from hftools.data.schema import UNKNOWN, Task
 
 TEXTS = [f"post {n} says {'you clown' if n % 4 == 0 else '你好 friend'}." for n in range(4000)]
 TARGETS = [int(n % 4 == 0) for n in range(4000)]
@@ -44,3 +46,12 @@ def test_only_the_training_split_is_rearranged(task):
     changed = [name for name, sha in rearranged.fingerprints().items() if sha != corpus.fingerprints()[name]]
     assert changed == ["train"]
     assert rearranged.train_posts is corpus.splits["train"]
+
+
+def test_a_label_that_is_unknown_for_one_part_is_unknown_for_the_whole_unless_another_has_it():
+    targets = [[target, UNKNOWN if n % 8 == 1 else 0] for n, target in enumerate(TARGETS)]
+    joined, replaced = join_posts(TEXTS, targets, [0, 0], 0.1, 64, seed=0)
+    for text, target in joined:
+        unknown = any(int(number) % 8 == 1 for number in re.findall(r"\d+", text))
+        assert target == [text.count("clown"), UNKNOWN if unknown else 0]
+    assert not replaced
