@@ -14,6 +14,7 @@ from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.tasks import TASKS
 
 POST = "Honestly @Bob I don't think black people are never welcome, the movie is not large https://example.com/car"
 
@@ -28,7 +29,7 @@ def require_wordnet(methods):
 
 @pytest.fixture(scope="module")
 def corpora():
-    return {task: load_corpus(DataArguments(), task) for task in Task}
+    return {task: load_corpus(DataArguments(), task) for task in TASKS}
 
 
 def added_rows(corpus, seed=0, **settings):
@@ -78,7 +79,7 @@ def test_it_is_seeded_and_leaves_global_generators_alone(corpora):
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_only_training_grows_and_the_note_counts_it(corpora, task):
     corpus = corpora[task]
     grown = augment(corpus, Augmentation("delete,disguise,identity"), seed=0)
@@ -103,7 +104,7 @@ def test_minority_only_holds_for_word_edits_but_not_for_disguises(corpora):
     assert {row["label"] for _, row in with_sources(corpus, rows, "disguise")} == {0, 1}
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_swaps_keep_their_labels_and_new_sentences_are_harmless(corpora, task):
     corpus = corpora[task]
     rows = added_rows(corpus, augment="identity")

@@ -11,6 +11,7 @@ from hftools.data.duplicates import duplicate_key
 from hftools.data.schema import Task
 from hftools.data.splits import Item, hold_out
 from hftools.errors import UserError
+from hftools.tasks import TASKS
 from tests.data.tables import labelled_rows, write_csv, write_jsonl
 
 HEADER = ("_id", "text", "task_1")
@@ -194,7 +195,7 @@ def test_posts_can_be_kept_out_of_training(train_file):
     assert cleaned.notes[-1] == "Removed training posts that are also in the audit: 1."
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_the_sample_serves_every_task(task):
     corpus = load(task=task)
     assert (corpus.task, corpus.is_sample) == (task, True)

@@ -15,6 +15,7 @@ from hftools.errors import UserError
 from hftools.evaluation.reliability import calibration_error
 from hftools.evaluation.scoring import Scored
 from hftools.evaluation.tallies import label_tallies, total_scores
+from hftools.tasks import TASKS
 from tests.made_up_runs import char_f1, made_up_scored
 
 
@@ -104,7 +105,7 @@ def test_an_empty_split_is_refused():
         Scored.measure(Scored(Task.SINGLE_LABEL, ["a", "b"], [], [], [], []))
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_saved_predictions_come_back_without_posts(task, tmp_path):
     scored = made_up_scored(task)
     scored.save(tmp_path / "saved.json")

@@ -8,6 +8,7 @@ from hftools.data.schema import Task
 from hftools.reporting.card import point_card_at, set_audit_section, write_card, write_export_card
 from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
+from hftools.tasks import TASKS
 from tests.made_up_runs import LABELS, RUN, made_up_metrics, made_up_scored
 from tests.tiny import save_tiny_model
 
@@ -42,7 +43,7 @@ def test_the_hub_client_reads_the_results_back(task, score, tmp_path):
     assert "bundled sample" not in text
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_the_snippet_runs_as_it_is(task, tmp_path, monkeypatch, capsys):
     folder = save_tiny_model(tmp_path / "run", task=task, labels=LABELS[task])
     monkeypatch.chdir(folder)

@@ -7,6 +7,7 @@ from hftools.data.schema import Task
 from hftools.evaluation.scoring import Scored
 from hftools.reporting import excerpts
 from hftools.reporting.report import write_report
+from hftools.tasks import TASKS
 from tests.made_up_runs import made_up_metrics, made_up_scored
 
 MARKUP = '<script src="x.js"></script> {{ 7 * 7 }} $a^$'
@@ -34,7 +35,7 @@ def report_of(scored, folder, **changes):
     return Page(folder / "report.html")
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_the_report_is_whole_and_self_contained_and_posts_stay_text(task, tmp_path):
     scored = made_up_scored(task)
     scored.texts = [f"{text} {MARKUP}" for text in scored.texts]
@@ -60,7 +61,7 @@ def test_labels_in_any_script_reach_the_charts_and_a_run_needs_no_history(tmp_pa
     assert "made no mistake" in page.text
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_a_cloud_is_led_by_the_word_that_marks_its_label(task):
     scored = made_up_scored(task)
     cloud = dict(excerpts.word_clouds(scored)[scored.labels[0]])

@@ -25,7 +25,7 @@ def write_archive(path, *names):
 def test_text_gzip_zip_and_fasttext_files_read_alike(tmp_path):
     (tmp_path / "v.txt").write_text(TEXT)
     (tmp_path / "v.vec").write_text("6 2\n" + TEXT.replace("\n", " \n", 3))
-    (tmp_path / "v.txt.gz").write_bytes(gzip.compress(TEXT.encode()))
+    (tmp_path / "v.txt.gz").write_bytes(gzip.compress(TEXT.encode(), mtime=0))
     write_archive(tmp_path / "v.zip", "any.txt")
     write_archive(tmp_path / "glove.6B.zip", "glove.6B.50d.txt", "glove.6B.100d.txt")
     assert [read(path) for path in tmp_path.iterdir()] == [EXPECTED] * 5
@@ -44,7 +44,7 @@ def test_a_name_is_fetched_from_stanfords_repository(tmp_path, monkeypatch):
         ("v.txt", b"the 1 2\nfool 3\n", "line 2: expected a word and 2 numbers"),
         ("v.txt", b"the 1 nan\n", "line 1: expected a word"),
         ("v.txt", b"\xff\xfe", "UTF-8"),
-        ("v.gz", gzip.compress(TEXT.encode())[:-12], "gzip"),
+        ("v.gz", gzip.compress(TEXT.encode(), mtime=0)[:-12], "gzip"),
         ("v.zip", b"not a zip", "zip"),
     ],
 )

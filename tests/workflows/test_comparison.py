@@ -4,8 +4,8 @@ import re
 import numpy as np
 import pytest
 
-from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.tasks import TASKS
 from hftools.workflows.comparison import compare
 from tests.made_up_runs import made_up_scored, save_made_up_run
 
@@ -16,7 +16,7 @@ def rows_of(table, name):
     return [re.split(r"\s{2,}", line)[1:] for line in table.splitlines() if line.startswith(f"{name}  ")]
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", TASKS)
 def test_a_real_gap_is_told_from_chance(task, tmp_path):
     for seed, (model, skill) in enumerate([("weak", 0.3), ("good", 2.5), ("<twin>", 2.5)]):
         save_made_up_run(tmp_path / str(seed), made_up_scored(task, skill=skill, seed=seed), model)
