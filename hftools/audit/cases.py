@@ -13,8 +13,9 @@ from hftools.data.labelled import Reading, conformed, read_training
 from hftools.data.labels import match_label
 from hftools.data.posts import well_formed
 from hftools.data.schema import Task
+from hftools.data.tables import read_table
 from hftools.data.targets import Labelled
-from hftools.files.reading import read_table
+from hftools.files.options import TableOptions
 from hftools.files.table import as_text, listed
 
 SUITE_COLUMNS = ["functionality", "test_case", "label_gold"]
@@ -36,7 +37,7 @@ class Cases:
 def read_suite(path: Path | None) -> Cases:
     """A file in HateCheck's layout, or else HateCheck."""
     name = path.name if path else KNOWN["hatecheck"].credit
-    table = read_table(path or known_file("hatecheck", "test"), "test_case")
+    table = read_table(path or known_file("hatecheck", "test"), TableOptions("test_case"))
     if len(table.named(SUITE_COLUMNS)) < len(SUITE_COLUMNS):
         raise table.error(
             f"expected a suite with the columns {listed(SUITE_COLUMNS)}, but found {listed(table.columns)}. "
@@ -53,7 +54,7 @@ def read_own_file(path: Path, settings: AuditSettings, model_hateful_labels: lis
     """The user's labelled posts, whose labels need not be the model's."""
     columns = settings.label_column.split(",") if settings.label_column else []
     labelled = read_training(
-        read_table(path, settings.text_column), Task.SINGLE_LABEL, Reading(settings.text_column, columns)
+        read_table(path, TableOptions(settings.text_column)), Task.SINGLE_LABEL, Reading(settings.text_column, columns)
     )
     labels, request = labelled.labels(), settings.file_hateful_labels
     if not request and all(match_label(label, labels) for label in model_hateful_labels):

@@ -12,6 +12,7 @@ from hftools.cli.outputs import refuse_overwriting
 from hftools.console import is_main_process, say
 from hftools.data.writers import FORMATS
 from hftools.errors import UserError
+from hftools.files.options import TableOptions
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         from hftools.training.processes import ensure_processes
 
         ensure_processes(use_gpus=os.environ.get("ACCELERATE_USE_CPU") != "True")
-    posts = read_posts(arguments.file, arguments.text_column)
+    posts = read_posts(arguments.file, TableOptions(arguments.text_column))
     predictor = load(arguments.model, arguments.trust_remote_code, fp32=arguments.fp32)
     if (arguments.highlight or arguments.mask) and not predictor.task.per_token:
         raise UserError(f"--highlight and --mask need a tagger, but {arguments.model} is a classifier.")

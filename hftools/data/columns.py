@@ -1,10 +1,9 @@
-"""What columns are usually called, and which of a table's holds the posts or the labels."""
+"""What columns are usually called, and which of a table's holds the posts."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from hftools.data.labels import label_key, match_label
-from hftools.data.schema import Task
+from hftools.data.labels import label_key
 from hftools.files.table import Table, as_text, listed
 
 TEXT = (
@@ -14,29 +13,16 @@ TEXT = (
 TOKENS = ("tokens", "words", "post_tokens", "word", "token")
 SENTENCE_ID = ("sentence_id", "sentence #", "sentence_no", "sentence_idx", "sent_id", "sentence")
 ID = ("_id", "text_id", "tweet_id", "id", "case_id", "comment_id", "post_id", *SENTENCE_ID[:-1])
-MAIN_LABEL = ("task_1", "subtask_a", "label")
-LABEL = (*MAIN_LABEL, "labels", "label_gold", "gold_label", "class", "category", "target", "task_2", "task_3")
-JIGSAW = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate")
 TAGS = ("tags", "tag", "ner_tags", "bio", "bio_tags")
-SPANS = ("spans", "span", "index_spans", "toxic_spans", "offsets", "entities", "annotations")
+_BESIDE_TEXT = (*TAGS, "label", "labels", "class", "category", "target", "task_1", "task_2", "subtask_a", "spans")
 
-_FAMILIAR = frozenset(map(label_key, (*TEXT, *TOKENS, *ID, *LABEL, *JIGSAW, *TAGS, *SPANS)))
-_WORDS_FOR_SCORES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_FAMILIAR = frozenset(map(label_key, (*TEXT, *TOKENS, *ID, *_BESIDE_TEXT)))
 
 
 def count_familiar(cells: Sequence[Any], text_column: str | None = None) -> int:
     """How many of a row's cells read like column names."""
     keys = {label_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 100}
     return len(keys & (_FAMILIAR | {label_key(text_column or "text")}))
-
-
-def as_score(value: Any) -> float | None:
-    """The number in a cell, where yes and true are 1 and a decimal comma is a point."""
-    text = as_text(value).strip().lower()
-    try:
-        return float(_WORDS_FOR_SCORES.get(text, text.replace(",", ".")))
-    except ValueError:
-        return None
 
 
 def find_text_column(table: Table, requested: str | None) -> str:
@@ -56,62 +42,10 @@ def find_text_column(table: Table, requested: str | None) -> str:
     return prose[0]
 
 
-def find_label_columns(table: Table, text_column: str | None, wish: Task) -> list[str]:
-    """The columns that hold a training file's classes: one, or a column of scores for each label."""
-    others = [column for column in table.columns if column and column != text_column and column not in table.named(ID)]
-    named = [column for column in table.named(LABEL) if column in others]
-    jigsaw = table.named(JIGSAW)
-    scores = [column for column in others if column not in named and _holds_scores(table, column)]
-    if len(jigsaw) > 1 and (wish is Task.MULTI_LABEL or not named):
-        return jigsaw if len(jigsaw) == len(JIGSAW) else list(dict.fromkeys(jigsaw + scores))
-    if len(scores) > 1 and wish is Task.MULTI_LABEL and not named:
-        return scores
-    candidates = table.named(MAIN_LABEL)[:1] or named or [column for column in others if _holds_classes(table, column)]
-    if len(candidates) == 1:
-        return candidates
-    hint = " For spans or tags, use the hate_spans recipe." if table.named(TAGS + SPANS) else ""
-    raise table.error(
-        f"cannot tell which column holds the labels. Pass --label_column with one of {listed(table.columns)}, "
-        f"or with several, separated by commas, for a multi-label task.{hint}"
-    )
-
-
-def find_columns_for(table: Table, task: Task, labels: Sequence[str]) -> list[str]:
-    """The columns that most likely hold labels which are already known. None, in an unlabelled file."""
-    own = table.named(labels)
-    named = table.named(LABEL)
-    if task is Task.MULTI_LABEL:
-        return own or [column for column in named if any(isinstance(cell, list) for cell in table.sample(column))][:1]
-    if len(labels) == 2 and len(own) == 1 and _holds_scores(table, own[0]):
-        return own
-
-    def fits(column: str) -> bool:
-        cells = table.class_names.get(column) or table.sample(column)
-        return all(match_label(as_text(cell), labels) for cell in cells)
-
-    return ([column for column in named if fits(column)] or named)[:1]
-
-
-def find_span_columns(table: Table) -> list[str]:
-    """The column of spans or tags. None, in an unlabelled file."""
-    return table.named((*SPANS, *TAGS, "labels", "label"))[:1]
-
-
 def _holds_prose(table: Table, column: str) -> bool:
     cells = table.sample(column)
     sentences = [cell for cell in cells if isinstance(cell, str) and " " in cell.strip() and not cell[:4].isdigit()]
     return 2 * len(sentences) > len(cells) and 3 * len(set(sentences)) > len(sentences)
-
-
-def _holds_scores(table: Table, column: str) -> bool:
-    scores = [as_score(cell) for cell in table.sample(column)]
-    return bool(scores) and all(score is not None and (0 <= score <= 1 or score == -1) for score in scores)
-
-
-def _holds_classes(table: Table, column: str) -> bool:
-    cells = [as_text(cell) for cell in table.sample(column)]
-    repeats = 2 * len(set(cells)) <= len(cells) and not table.named(TAGS + SPANS)
-    return column in table.class_names or _holds_scores(table, column) or (bool(cells) and repeats)
 
 
 def _lacks_header(table: Table, prose: list[str]) -> bool:

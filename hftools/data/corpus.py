@@ -17,9 +17,10 @@ from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.data.sources import find_sources, split_entries
 from hftools.data.splits import Item, folds, hold_out, subsample
+from hftools.data.tables import read_table
 from hftools.data.targets import Labelled
 from hftools.errors import UserError
-from hftools.files.reading import read_table
+from hftools.files.options import TableOptions
 
 SPLITS = ("train", "validation", "test")
 
@@ -89,7 +90,7 @@ def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
         len(lacking["test"]) < len(parts),
     )
     if unlabelled:
-        posts = read_posts(unlabelled, sources[0].reading.text_column)
+        posts = read_posts(unlabelled, TableOptions(sources[0].reading.text_column))
         return without_posts(corpus, (post.text for post in posts), Path(unlabelled).name)
     return corpus
 
@@ -146,16 +147,16 @@ def load_labelled(
     task: Task,
     labels: Sequence[str],
     *,
-    text_column: str | None = None,
+    options: TableOptions = TableOptions(),
     label_column: str | None = None,
     labels_file: Path | str | None = None,
     label_map: str | None = None,
 ) -> tuple[Dataset, list[str]]:
     """Every scored row of one file, with a model's labels, and notes on how it was read."""
-    reading = Reading(text_column, split_entries(label_column), parse_label_map(split_entries(label_map)))
+    reading = Reading(options.text_column, split_entries(label_column), parse_label_map(split_entries(label_map)))
     model = Labelled(Path(path), task, reading.label_columns, [], list(labels))
     labelled = read_held_out(
-        read_table(path, text_column), read_table(labels_file) if labels_file else None, model, reading
+        read_table(path, options), read_table(labels_file) if labels_file else None, model, reading
     )
     labelled = translated(labelled, labels)
     return _dataset(_items(labelled, labels), task), labelled.notes

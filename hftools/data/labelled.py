@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from hftools.data import columns
+from hftools.data.label_columns import find_columns_for, find_label_columns, find_span_columns
 from hftools.data.labels import harmless_label, match_label
 from hftools.data.posts import Post, post_table, table_posts
 from hftools.data.schema import Task
@@ -42,10 +43,10 @@ def read_training(table: Table, wish: Task, reading: Reading) -> Labelled:
     table, text_column, posts = _open(table, reading)
     chosen = [table.require(name, "--label_column") for name in reading.label_columns]
     if not chosen and wish is Task.TAGGING:
-        chosen = columns.find_span_columns(table)
+        chosen = find_span_columns(table)
         if not chosen:
             raise table.error(f"found no column of spans or tags. Pass --label_column: {listed(table.columns)}.")
-    labelled = _read(table, posts, chosen or columns.find_label_columns(table, text_column, wish), wish, reading)
+    labelled = _read(table, posts, chosen or find_label_columns(table, text_column, wish), wish, reading)
     note = f"{table.path.name}: {len(posts):,} posts in {text_column!r}, labelled in {listed(labelled.columns)}."
     return replace(labelled, notes=[note, *labelled.notes])
 
@@ -61,9 +62,7 @@ def read_held_out(table: Table, labels_table: Table | None, like: Labelled, read
         raise table.error(f"expected the label columns {listed(like.columns)}, but found only {listed(chosen)}.")
     if not chosen and (labels_table or not reading.label_columns):
         tagging = like.task is Task.TAGGING
-        chosen = (
-            columns.find_span_columns(table) if tagging else columns.find_columns_for(table, like.task, like.labels())
-        )
+        chosen = find_span_columns(table) if tagging else find_columns_for(table, like.task, like.labels())
     if not chosen or all(_is_unlabelled(table, post, column) for post in posts for column in chosen):
         expected = f" in {listed(like.columns)}" if like.columns else ""
         message = (

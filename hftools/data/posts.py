@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from hftools.data import columns
 from hftools.data.schema import MAX_POST_CHARACTERS
-from hftools.files.reading import read_table
+from hftools.data.tables import read_table
+from hftools.files.options import TableOptions
 from hftools.files.table import Row, Table, as_text, is_blank, shown
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -24,10 +25,10 @@ class Post(NamedTuple):
     row: int = 0
 
 
-def read_posts(path: Path | str, text_column: str | None = None) -> Iterator[Post]:
+def read_posts(path: Path | str, options: TableOptions = TableOptions()) -> Iterator[Post]:
     """Stream a file's posts. A missing file or an unclear layout is refused before the first is asked for."""
-    table = read_table(path, text_column)
-    return table_posts(*post_table(table, text_column)) if table.head else iter(())
+    table = read_table(path, options)
+    return table_posts(*post_table(table, options.text_column)) if table.head else iter(())
 
 
 def post_table(table: Table, text_column: str | None) -> tuple[Table, str]:

@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from hftools.data import columns
 from hftools.data.arguments import DataArguments
 from hftools.data.known import KNOWN, REGISTRATION, known_file
+from hftools.data.label_columns import JIGSAW
 from hftools.data.labelled import NoLabelsError, Reading, parse_label_map, read_held_out, read_training
 from hftools.data.schema import Task
+from hftools.data.tables import read_table
 from hftools.data.targets import Labelled
 from hftools.errors import UserError
 from hftools.files.memory import InMemory
-from hftools.files.reading import read_table
+from hftools.files.options import TableOptions
 from hftools.files.table import Row, Table, listed
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 
 _SAMPLE_CREDIT = "The sample bundled with hftools: model-written and model-labelled"
-_SAMPLE_COLUMNS = {Task.SINGLE_LABEL: ["task_1"], Task.MULTI_LABEL: list(columns.JIGSAW), Task.TAGGING: ["spans"]}
+_SAMPLE_COLUMNS = {Task.SINGLE_LABEL: ["task_1"], Task.MULTI_LABEL: list(JIGSAW), Task.TAGGING: ["spans"]}
 _HUB_SPLITS = {"train": ("train",), "validation": ("validation", "valid", "val", "dev"), "test": ("test",)}
 _HATECHECK_REFUSAL = (
     "HateCheck is for evaluation only: a model tuned on it can no longer be judged by it. Use hftools audit."
@@ -65,7 +66,7 @@ def find_sources(arguments: DataArguments, wish: Task) -> list[Source]:
         return [Source("sample", _SAMPLE_CREDIT, {"train": partial(read_table, SAMPLE)}, chosen)]
     sources = [_named_source(name, arguments.dataset_config, reading(name)) for name in names]
     if arguments.train_file and own_name:
-        train = partial(read_table, arguments.train_file, reading(own_name).text_column)
+        train = partial(read_table, arguments.train_file, TableOptions(reading(own_name).text_column))
         sources.insert(0, Source(own_name, f"The trainer's own file, {own_name}", {"train": train}, reading(own_name)))
     files = {
         "validation": arguments.validation_file,
@@ -77,7 +78,7 @@ def find_sources(arguments: DataArguments, wish: Task) -> list[Source]:
             if path or (split == "test_labels" and arguments.test_file):
                 source.tables.pop(split, None)
         if path:
-            sources[0].tables[split] = partial(read_table, path, sources[0].reading.text_column)
+            sources[0].tables[split] = partial(read_table, path, TableOptions(sources[0].reading.text_column))
     return sources
 
 
@@ -114,7 +115,7 @@ def _named_source(name: str, config: str | None, reading: Reading) -> Source:
         return _hub_source(name, config, reading)
     known = KNOWN[key]
     tables: dict[str, Callable[[], Table]] = {split: partial(_known_table, key, split) for split in known.files}
-    if "test_labels" in tables and tables["test"]().named(columns.JIGSAW):
+    if "test_labels" in tables and tables["test"]().named(JIGSAW):
         del tables["test_labels"]  # This copy has the labels beside the posts.
     return Source(key, known.credit, tables, reading)
 

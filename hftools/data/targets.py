@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hftools.data import columns
+from hftools.data.label_columns import JIGSAW, LABEL, as_score
 from hftools.data.labels import label_names
 from hftools.data.posts import Post, as_list, well_formed
 from hftools.data.schema import Span, Task
@@ -71,14 +72,12 @@ def read_targets(table: Table, posts: list[Post], label_columns: list[str], wish
     if any(as_list(cell) is not None for cell in table.sample(column)):
         return _read_lists(table, posts, column)
     classes = _read_classes(table, posts, column)
-    scores = {name: columns.as_score(name) for name in classes.spellings()}
+    scores = {name: as_score(name) for name in classes.spellings()}
     if classes.declared or None in scores.values():
         return classes
     fractional = any(score is not None and not score.is_integer() for score in scores.values())
-    named_for_its_label = column not in table.named(columns.LABEL)
-    if not (
-        fractional or column in table.named(columns.JIGSAW) or (named_for_its_label and {*scores.values()} <= {0, 1})
-    ):
+    named_for_its_label = column not in table.named(LABEL)
+    if not (fractional or column in table.named(JIGSAW) or (named_for_its_label and {*scores.values()} <= {0, 1})):
         whole = {name: as_text(score) for name, score in scores.items() if not name.isalpha()}
         return classes.renamed(whole)
     flags = _read_scores(table, posts, label_columns)
@@ -101,7 +100,7 @@ def _class_name(cell: Any, column: str, declared: list[str]) -> str:
     name = well_formed(as_text(cell).strip())
     if name.lower() in _MISSING or isinstance(cell, list | dict):
         raise UserError(f"expected a label in {column!r}, but found {shown(cell)}. Label the row or remove it.")
-    if not declared or (number := columns.as_score(name)) is None:
+    if not declared or (number := as_score(name)) is None:
         return name
     if not (number.is_integer() and 0 <= number < len(declared)):
         raise UserError(f"expected a class from 0 to {len(declared) - 1} in {column!r}, but found {shown(cell)}.")
@@ -152,7 +151,7 @@ def _read_scores(table: Table, posts: list[Post], label_columns: list[str]) -> L
 
 
 def _score(cell: Any, column: str) -> float:
-    score = columns.as_score(cell)
+    score = as_score(cell)
     if score is None or not (0 <= score <= 1 or score == _NOT_SCORED):
         raise UserError(f"expected 0, 1 or a share between them in {column!r}, but found {shown(cell)}.")
     return score
@@ -161,9 +160,7 @@ def _score(cell: Any, column: str) -> float:
 def _read_spans(table: Table, posts: list[Post], column: str) -> Labelled:
     tag_names = table.class_names.get(column)
     tokens = next(iter(table.named(columns.TOKENS)), "")
-    holds_tags = (
-        bool(tag_names) or column in table.named(columns.TAGS) or (tokens and column in table.named(columns.LABEL))
-    )
+    holds_tags = bool(tag_names) or column in table.named(columns.TAGS) or (tokens and column in table.named(LABEL))
     merged = 0
 
     def read(post: Post) -> list[Span]:

@@ -11,6 +11,7 @@ from hftools.files.delimited import find_dialect, read_delimited
 from hftools.files.grids import HEADER_SEARCH_ROWS
 from hftools.files.json_files import read_json, read_json_lines
 from hftools.files.memory import InMemory
+from hftools.files.options import TableOptions
 from hftools.files.table import Row, Table, file_error, shown
 from hftools.files.text_files import STDIN, read_lines
 
@@ -18,8 +19,13 @@ _UNREADABLE = (".xls", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".pkl"
 _CONLL_REMARK = re.compile(r"-DOCSTART-|# \S+ ")
 
 
-def read_table(path: Path | str | InMemory, text_column: str | None = None) -> Table:
-    """Stream a file's rows. `text_column` helps to find a header with unfamiliar names; `-` is standard input."""
+def open_table(path: Path | str | InMemory, options: TableOptions) -> Table:
+    table = _open(path, options.text_column)
+    table.options = options
+    return table
+
+
+def _open(path: Path | str | InMemory, text_column: str | None) -> Table:
     if isinstance(path, InMemory):
         return path.table()
     path = Path(path)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from hftools.data.labels import label_key
 from hftools.errors import UserError
+from hftools.files.options import TableOptions
 
 HEAD_ROWS = 100
 
@@ -27,6 +28,9 @@ class Table:
     columns: list[str]
     rows: Iterator[Row]
     class_names: dict[str, list[str]] = field(default_factory=dict)
+    options: TableOptions = TableOptions()
+    # What was skipped, with counts. The list is complete once the last row has been read.
+    notes: list[str] = field(default_factory=list)
     head: list[Row] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -18,6 +18,7 @@ from hftools.data.labels import match_label
 from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.files.options import TableOptions
 from hftools.inference.loading import refuse_unless_checkpoint
 from hftools.inference.predictors import Classifier, predictor_for
 from hftools.inference.sharding import sharded
@@ -117,7 +118,7 @@ def texts_to_label(run: Run, words: list[str]) -> list[str]:
     held_out = {duplicate_key(text) for name in ("validation", "test") for text in splits[name]["text"][:]}
     posts = splits["train"]["text"][:]
     if settings.unlabelled_file:
-        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, run.data.text_column)]
+        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, TableOptions(run.data.text_column))]
         fresh = [text for text in unlabelled if duplicate_key(text) not in held_out]
         say(f"Unlabelled posts: {len(fresh):,}, besides {len(unlabelled) - len(fresh):,} left out as held-out posts.")
         posts += fresh

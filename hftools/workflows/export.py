@@ -15,6 +15,7 @@ from hftools.data.posts import read_posts
 from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
 from hftools.files.atomic import copy_access
+from hftools.files.options import TableOptions
 from hftools.inference.loading import refuse_unless_checkpoint
 from hftools.inference.network import Network
 from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
@@ -57,7 +58,7 @@ class LogitsOnly(nn.Module):
 
 
 def posts_to_check(path: Path | None, text_column: str | None = None) -> list[str]:
-    posts = read_posts(path, text_column) if path else read_posts(SAMPLE)
+    posts = read_posts(path, TableOptions(text_column)) if path else read_posts(SAMPLE)
     texts = [post.text for post in islice(posts, MOST_POSTS)]
     if not texts:
         raise UserError(f"Expected posts to check the export on, but {path} has none.")

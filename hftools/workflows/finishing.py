@@ -18,6 +18,7 @@ from hftools.data.posts import read_posts
 from hftools.data.writers import write_predictions
 from hftools.evaluation.operating_points import fit_operating_point, measure_thresholds
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored, score_split
+from hftools.files.options import TableOptions
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier, Predictor
 from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
@@ -164,6 +165,6 @@ def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[
 
 def write_submission(run: Run, predictor: Predictor, source: str) -> None:
     name, layout = predictor.task.submission
-    results = predict_posts(predictor.predict, read_posts(source, run.data.text_column))
+    results = predict_posts(predictor.predict, read_posts(source, TableOptions(run.data.text_column)))
     count = write_predictions(results, run.folder.staging / name, layout)
     say(f"{source} has no labels, so its {count:,} predictions are in {run.folder.path / name}.")

@@ -11,6 +11,7 @@ from hftools.errors import UserError
 from hftools.evaluation.doubts import disagreements
 from hftools.evaluation.saved_runs import SavedRun, find_runs
 from hftools.evaluation.scoring import Scored, digest
+from hftools.files.options import TableOptions
 
 
 def review(runs_folder: Path, file: Path, output: Path | None, top: int, text_column: str | None = None) -> str:
@@ -55,7 +56,7 @@ def _join(scored: Scored, file: Path, text_column: str | None) -> tuple[dict[int
     """The file's posts by their index in `scored`, and the count of the rest. Both id and text must match."""
     indices = {post: index for index, post in enumerate(zip(scored.ids, scored.digests, strict=True))}
     posts, rows = {}, 0
-    for post in read_posts(file, text_column):
+    for post in read_posts(file, TableOptions(text_column)):
         rows += 1
         if (index := indices.get((post.id, digest(post.text)))) is not None:
             posts[index] = post

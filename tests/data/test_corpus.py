@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hftools.data.arguments import DataArguments
-from hftools.data.columns import JIGSAW
 from hftools.data.corpus import load_corpus, load_labelled, make_folds, without_posts
 from hftools.data.duplicates import duplicate_key
+from hftools.data.label_columns import JIGSAW
 from hftools.data.schema import Task
 from hftools.data.splits import Item, hold_out
 from hftools.errors import UserError

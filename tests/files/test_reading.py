@@ -16,6 +16,7 @@ from hftools.data.posts import read_posts
 from hftools.data.schema import MAX_POST_CHARACTERS
 from hftools.errors import UserError
 from hftools.files import json_files, text_files
+from hftools.files.options import TableOptions
 from tests.data.tables import write_csv, write_jsonl, write_text
 
 HEADER = ("tweet_id", "text", "task1")
@@ -29,7 +30,7 @@ RECORDS = [{"tweet_id": int(number), "text": text, "task1": label} for number, t
 
 
 def read(path, **options):
-    return [(post.id, post.text) for post in read_posts(path, **options)]
+    return [(post.id, post.text) for post in read_posts(path, TableOptions(**options))]
 
 
 def texts(path):
