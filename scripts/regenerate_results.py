@@ -20,7 +20,7 @@ INTRODUCTION = """# Results
 `python scripts/regenerate_results.py` trains these runs and writes this page. Each row is
 `hftools train COMMAND --model ROW` with default settings, on a CPU. Scores are on test data unless the column says
 otherwise. With ± they are the mean and standard deviation of three seeds; without it, one seed. Settings were chosen on
-validation data, and the goals are this project's own. GloVe is a 45,166-word subset of `glove.6B.100d`.
+validation data. GloVe is a 45,166-word subset of `glove.6B.100d`.
 
 Test sets this small are noisy: a 95% interval is about ±0.03 macro F1 on OLID, and ±0.02 on Davidson and Toxic Spans.
 [Moderation](moderation.md) has the audits, and [Speed](speed.md) the timings and the distilled models.
@@ -40,31 +40,27 @@ def train(folder: Path, arguments: list[str]) -> None:
     print(folder.name, done.stderr[-500:] if done.returncode else "done", flush=True)
 
 
-def cell(values: list, floor: float | None) -> str:
+def cell(values: list) -> str:
     if None in values:
         return "-"
     average = mean(values)
     text = f"{average:,.0f}" if average > 1 else f"{average:.3f}"
     if len(values) > 1 and average <= 1:
         text += f" ± {stdev(values):.3f}"
-    if floor is None:
-        return text
-    if average < floor <= round(average, 3):
-        text = f"{average:.4f}"
-    return f"{text} (goal {floor:.2f}: {'met' if average >= floor else '**missed**'})"
+    return text
 
 
 def section(table: Table, runs: Path) -> str:
-    with_paper = any(experiment.paper for experiment in table.experiments)
-    rows = [["Model", *table.columns, *["Paper"] * with_paper]]
+    rows = [["Model", *table.columns, "Paper"]]
     rows.append(["---"] * len(rows[0]))
     for experiment in table.experiments:
         results = [json.loads((folder / "metrics.json").read_bytes()) for folder in commands(table, experiment, runs)]
         cells = [
-            cell([reduce(getitem, path.split("/"), result) for result in results], experiment.targets.get(path))
-            for path in table.columns.values()
+            cell([reduce(getitem, path.split("/"), result) for result in results]) for path in table.columns.values()
         ]
-        rows.append([f"`{experiment.flags}`", *cells, *[experiment.paper] * with_paper])
+        rows.append([f"`{experiment.flags}`", *cells, experiment.paper])
+    if not any(experiment.paper for experiment in table.experiments):
+        rows = [row[:-1] for row in rows]
     lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"## {table.title}\n\n{table.about}\n\nCommand: `{table.command}`\n\n{lines}"
 

@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from hftools.audit.cases import Cases
 from hftools.audit.detector import Verdicts
-from hftools.evaluation.reliability import auc, calibration_error, claims, reliability_bins
+from hftools.evaluation.reliability import auc, calibration_error, confidence_and_outcome, reliability_bins
 
 IDENTITY_MENTIONS = ["ident_neutral_nh", "ident_pos_nh"]
 # With fewer harmless posts than this, a group's rate is shown but decides no gate.
@@ -73,13 +73,13 @@ def measure_groups(cases: Cases, verdicts: Verdicts) -> dict:
     return rows
 
 
-def hate_claims(cases: Cases, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
+def hate_confidence(cases: Cases, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
     """The confidence in the likelier answer, hateful or not, and whether it was right."""
-    return claims(np.column_stack([1 - verdicts.scores, verdicts.scores]), cases.hateful.astype(int))
+    return confidence_and_outcome(np.column_stack([1 - verdicts.scores, verdicts.scores]), cases.hateful.astype(int))
 
 
 def measure_calibration(cases: Cases, verdicts: Verdicts) -> dict:
-    stated = hate_claims(cases, verdicts)
+    stated = hate_confidence(cases, verdicts)
     bins = zip(*(column.tolist() for column in reliability_bins(*stated)), strict=True)
     return {
         "ece": calibration_error(*stated),

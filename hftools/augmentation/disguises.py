@@ -9,7 +9,7 @@ from hftools.data.wordlists import LEETSPEAK, LINK_OR_MENTION, LOOKALIKES, STOP_
 
 Disguise = Callable[[str, Random], str]
 
-# An evader knows which words matter and we do not, so a good share of the candidates is disguised.
+# High, because we do not know which of a post's words are the abusive ones.
 DISGUISED_SHARE = 0.5
 _CANDIDATE = re.compile(rf"{LINK_OR_MENTION}|(?<![\w'’])(?P<word>[^\W\d_]{{3,}}+)(?![\w'’])")
 ZERO_WIDTH = "\u200b\u200c\u200d\u2060\ufeff\u00ad"

@@ -13,8 +13,8 @@ from hftools.data.schema import UNKNOWN
 
 # Lengths are in UTF-8 bytes, which follow the number of tokens in any script better than words or characters do.
 BYTES_PER_TOKEN = 3.3
-SHORTEST_BYTES = 160
-FEWEST_JOINED = 48
+MIN_BYTES = 160
+MIN_JOINED = 48
 # Labels on borderline posts are noisy, and one such post among twenty others would teach guessing.
 HARMLESS_KEPT, HARMFUL_KEPT = 0.9, 0.5
 
@@ -44,9 +44,9 @@ def join_posts(
 
     joined: list[tuple[str, Any]] = []
     replaced, budget = set(), share * sum(sizes)
-    while budget > 0 or len(joined) < FEWEST_JOINED:
+    while budget > 0 or len(joined) < MIN_JOINED:
         insult = [random.choice(insults)] if len(joined) % 2 else []
-        wanted = SHORTEST_BYTES * (longest / SHORTEST_BYTES) ** random.random()
+        wanted = MIN_BYTES * (longest / MIN_BYTES) ** random.random()
         parts: list[int] = []
         size = sum(sizes[index] for index in insult)
         while (not parts or size < wanted) and size + sizes[index := next(supply)] <= longest:

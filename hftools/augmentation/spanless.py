@@ -9,7 +9,7 @@ from random import Random
 from hftools.data.schema import Span
 from hftools.data.spans import OUTSIDE, spans_to_tags, split_sentences
 
-FEWEST_CHARACTERS = 12
+MIN_CHARACTERS = 12
 
 
 def spanless_posts(texts: Sequence[str], spans: Sequence[list[Span]], share: float, seed: int) -> list[str]:
@@ -18,7 +18,7 @@ def spanless_posts(texts: Sequence[str], spans: Sequence[list[Span]], share: flo
     wanted = round(len(marked) / (1 - share)) - len(texts)
     if wanted <= 0:
         return []
-    rests = [rest for text, own in marked if len(rest := unmarked_sentences(text, own)) >= FEWEST_CHARACTERS]
+    rests = [rest for text, own in marked if len(rest := unmarked_sentences(text, own)) >= MIN_CHARACTERS]
     return Random(seed).sample(rests, min(wanted, len(rests)))
 
 

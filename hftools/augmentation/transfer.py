@@ -5,7 +5,7 @@ from random import Random
 
 from hftools.augmentation.copies import vary
 
-LONGEST_FRAGMENT = 10
+MAX_FRAGMENT_LENGTH = 10
 
 
 def transfer_posts(posts: Sequence[str], words: Sequence[str], fragments: int, seed: int) -> list[str]:
@@ -24,9 +24,9 @@ def transfer_posts(posts: Sequence[str], words: Sequence[str], fragments: int, s
         return pieces[start : start + length]
 
     def around(word: str) -> list[str]:
-        pieces = fragment(LONGEST_FRAGMENT // 2)
+        pieces = fragment(MAX_FRAGMENT_LENGTH // 2)
         pieces.insert(random.randint(0, len(pieces)), word)
         return pieces
 
-    made = [*(fragment(LONGEST_FRAGMENT) for _ in range(fragments)), *map(around, words)]
+    made = [*(fragment(MAX_FRAGMENT_LENGTH) for _ in range(fragments)), *map(around, words)]
     return list(dict.fromkeys([*vary(posts, ["swap", "delete"], seed), *map(" ".join, made)]))

@@ -10,7 +10,7 @@ from seqeval.scheme import IOB2
 from hftools.data.schema import UNKNOWN, Span, Task
 from hftools.data.spans import OUTSIDE, spans_to_tags, split_words
 from hftools.evaluation.bootstrap import intervals
-from hftools.evaluation.reliability import auc, calibration_error, claims
+from hftools.evaluation.reliability import auc, calibration_error, confidence_and_outcome
 from hftools.evaluation.tallies import (
     Tallies,
     character_tallies,
@@ -48,7 +48,7 @@ class ClassificationMetric(evaluate.Metric):
         ece = None
         if probabilities is not None and np.isfinite(probabilities).all():
             aucs = [auc(*columns) for columns in label_columns(probabilities, gold)]
-            ece = calibration_error(*claims(probabilities, gold))
+            ece = calibration_error(*confidence_and_outcome(probabilities, gold))
         defined = [value for value in aucs if value is not None]
         return {
             "examples": len(gold),

@@ -8,7 +8,7 @@ from hftools.data.schema import UNKNOWN
 BINS = 10
 
 
-def claims(probabilities: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def confidence_and_outcome(probabilities: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Stated probabilities and whether each came true: the top label's, or every label's when multi-label."""
     if gold.ndim == 2:
         return probabilities[gold != UNKNOWN], gold[gold != UNKNOWN] == 1

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 PREDICTIONS_FILE = "test_predictions.json"
 # A model has collapsed when it leaves unflagged less than this share of what the gold labels do.
-LEAST_PASSED = 0.1
+MIN_UNFLAGGED_SHARE = 0.1
 
 
 class Calibration(NamedTuple):

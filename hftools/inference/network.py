@@ -60,11 +60,11 @@ class Signature:
 
 class Network:
     def __init__(
-        self, signature: Signature, tokenizer: Tokenizer, runtime: Runtime, most_rows: int = sys.maxsize
+        self, signature: Signature, tokenizer: Tokenizer, runtime: Runtime, max_rows: int = sys.maxsize
     ) -> None:
         self.signature = signature
         self.windower = signature.windower(tokenizer)
-        self.runtime, self.most_rows = runtime, most_rows
+        self.runtime, self.max_rows = runtime, max_rows
         self.harmless_output = cache(self.find_harmless_output)
 
     def logits(self, texts: Sequence[str]) -> Any:
@@ -83,7 +83,7 @@ class Network:
 
     def run(self, windows: list[Window]) -> list[np.ndarray]:
         lengths = [len(window.ids) for window in windows]
-        groups = group_by_length(lengths, self.runtime.tokens_per_batch, self.most_rows)
+        groups = group_by_length(lengths, self.runtime.tokens_per_batch, self.max_rows)
         batches = (pad([windows[row].ids for row in group], self.signature.pad_id) for group in groups)
         by_row: dict[int, np.ndarray] = {}
         for group, logits in zip(groups, self.runtime.run(batches), strict=True):

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 
 # Below this many weights, converting costs more than it saves.
-SMALLEST_LAYER = 65_536
+MIN_LAYER_SIZE = 65_536
 # Seven bits: with eight, x86 processors that lack VNNI overflow.
-LARGEST_WEIGHT = 63
+MAX_WEIGHT = 63
 SMOOTHING = 0.6
 
 
-class Seen(NamedTuple):
+class InputRange(NamedTuple):
     """What a layer was given, for each input channel."""
 
     low: Tensor
@@ -54,22 +54,22 @@ def quantize(model: nn.Module, run_posts: Callable[[], object]) -> None:
 
 
 def is_large(layer: nn.Module) -> bool:
-    return layer.get_parameter("weight").numel() >= SMALLEST_LAYER
+    return layer.get_parameter("weight").numel() >= MIN_LAYER_SIZE
 
 
-def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.Module, Seen]:
-    ranges: dict[nn.Module, Seen] = {}
+def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.Module, InputRange]:
+    ranges: dict[nn.Module, InputRange] = {}
 
     def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         rows = inputs[0].flatten(0, -2)
-        low, high, total, count = ranges.get(layer, Seen(rows[0], rows[0], torch.zeros(()), 0))
-        ranges[layer] = Seen(
+        low, high, total, count = ranges.get(layer, InputRange(rows[0], rows[0], torch.zeros(()), 0))
+        ranges[layer] = InputRange(
             low.minimum(rows.amin(0)), high.maximum(rows.amax(0)), total + rows.sum(0), count + len(rows)
         )
 
     layers = [module for module in model.modules() if isinstance(module, nn.Linear) and is_large(module)]
     hooks = [layer.register_forward_pre_hook(note) for layer in layers]
-    # The quick forward pass goes around frozen layers, and so around their hooks.
+    # The fast forward pass skips the hooks of frozen layers, so unfreeze them.
     model.requires_grad_(True)
     run_posts()
     model.requires_grad_(False)
@@ -78,13 +78,13 @@ def input_ranges(model: nn.Module, run_posts: Callable[[], object]) -> dict[nn.M
     return ranges
 
 
-def int8_linear(layer: nn.Linear, seen: Seen) -> Callable[[Tensor], Tensor]:
-    low, high, mean = seen.low, seen.high, seen.total / seen.rows
+def int8_linear(layer: nn.Linear, inputs_range: InputRange) -> Callable[[Tensor], Tensor]:
+    low, high, mean = inputs_range.low, inputs_range.high, inputs_range.total / inputs_range.rows
     # A few channels run fifty times larger than the rest. Moving part of that into the weights leaves the
     # others more levels (SmoothQuant, Xiao et al. 2023).
     peaks = high.maximum(-low)
     shrink = (peaks / peaks.quantile(0.8).clamp(min=1e-6)).clamp(min=1) ** -SMOOTHING
-    weight, weight_steps = rounded_rows(layer.weight / shrink, LARGEST_WEIGHT)
+    weight, weight_steps = rounded_rows(layer.weight / shrink, MAX_WEIGHT)
     bottom, top = (low * shrink).min().clamp(max=0), (high * shrink).max().clamp(min=1e-6)
     step = (top - bottom) / 255
     # Rounding the weights moves every output by much the same amount, which the bias can take back.

@@ -50,10 +50,10 @@ class Baseline:
         if not texts:
             return np.zeros((0, len(self.labels)))
         features = self.tfidf.transform(_count_rows(texts, self.tokenizer, self.row_of_word))
-        opinions = np.zeros((len(self.estimators), len(texts), len(self.labels)))
-        for opinion, estimator in zip(opinions, self.estimators, strict=True):
-            opinion[:, estimator.classes_] = estimator.predict_proba(features).reshape(len(texts), -1)
-        return opinions[0] if len(opinions) == 1 else majority(opinions, self.task, self.labels)
+        by_estimator = np.zeros((len(self.estimators), len(texts), len(self.labels)))
+        for own, estimator in zip(by_estimator, self.estimators, strict=True):
+            own[:, estimator.classes_] = estimator.predict_proba(features).reshape(len(texts), -1)
+        return by_estimator[0] if len(by_estimator) == 1 else majority(by_estimator, self.task, self.labels)
 
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
@@ -85,10 +85,10 @@ class Baseline:
         return cls(task, list(config["id2label"].values()), tokenizer, **fitted)
 
 
-def majority(opinions: np.ndarray, task: Task, labels: list[str]) -> np.ndarray:
+def majority(by_estimator: np.ndarray, task: Task, labels: list[str]) -> np.ndarray:
     """Shares of the vote. The mean probability is one more voter, which breaks ties but cannot overturn a majority."""
-    votes = sum(indicators(task.decide(opinion, labels), len(labels)).astype(int) for opinion in opinions)
-    return (votes + opinions.mean(0)) / (len(opinions) + 1)
+    votes = sum(indicators(task.decide(own, labels), len(labels)).astype(int) for own in by_estimator)
+    return (votes + by_estimator.mean(0)) / (len(by_estimator) + 1)
 
 
 def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> Baseline:

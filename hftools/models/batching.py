@@ -13,7 +13,7 @@ from hftools.models.fast_encoder import find_encoder
 
 SHORT_POST, PADDING = "Whatever, thanks for nothing!", 7
 # As a share of the largest logit. Rounding in fp32 stays far below it.
-LARGEST_ROUNDING = 2e-4
+ROUNDING_TOLERANCE = 2e-4
 
 
 def ignores_padding(model: nn.Module) -> bool:
@@ -40,15 +40,15 @@ def adapt_to_batches(model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast)
         model.config.pad_token_id = pad_id
     measure = partial(_padding_error, model, post.input_ids)
     side, error = "right", measure(pad_id)
-    if error > LARGEST_ROUNDING and configured in known and measure(configured) < error / 10:
+    if error > ROUNDING_TOLERANCE and configured in known and measure(configured) < error / 10:
         pad_id, error = configured, measure(configured)
-    if error > LARGEST_ROUNDING:
+    if error > ROUNDING_TOLERANCE:
         hook = encoder.register_forward_pre_hook(_move_padding_left, with_kwargs=True)
         if measure(pad_id) < error / 10:
             side, error = "left", measure(pad_id)
         else:
             hook.remove()
-    model.ignores_padding = error <= LARGEST_ROUNDING
+    model.ignores_padding = error <= ROUNDING_TOLERANCE
     tokenizer.pad_token = tokenizer.convert_ids_to_tokens(pad_id)
     tokenizer.padding_side = tokenizer.init_kwargs["padding_side"] = side
 

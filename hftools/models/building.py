@@ -25,7 +25,7 @@ from hftools.tokenization.normalizer import Cleaning
 _INPUT_NAMES = ["input_ids", "attention_mask"]
 # By `model_type`, for an architecture that does not read whole words.
 BUILDERS: dict[str, Callable] = {"hftools-elmo": build_elmo}
-SHORTEST_WINDOW, POSTS_FOR_WINDOW = 64, 4000
+MIN_WINDOW, POSTS_FOR_WINDOW = 64, 4000
 
 Built = tuple[PreTrainedModel, PreTrainedTokenizerFast]
 
@@ -51,7 +51,7 @@ def set_long_post_window(config: PreTrainedConfig, tokenizer: PreTrainedTokenize
     if not corpus.task.per_token:
         texts = corpus.train_posts["text"][:: -(-len(corpus.train_posts) // POSTS_FOR_WINDOW)]
         length = np.percentile(list(map(len, tokenizer.backend_tokenizer.encode_batch_fast(texts))), 95)
-        config.long_post_window = max(SHORTEST_WINDOW, min(int(length), tokenizer.model_max_length))
+        config.long_post_window = max(MIN_WINDOW, min(int(length), tokenizer.model_max_length))
 
 
 def _build_custom(spec: ModelSpec, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:

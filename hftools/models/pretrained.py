@@ -14,7 +14,7 @@ from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.subwords import with_cleaning
 
 # Attention's memory grows with the square of the length, so longer posts go in windows whatever the encoder allows.
-LONGEST_INPUT = 512
+MAX_INPUT_LENGTH = 512
 
 
 def label_settings(corpus: Corpus) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def input_limit(spec: ModelSpec, trust_remote_code: bool) -> int:
     """About the most tokens that the model reads at once."""
     config = open_config(spec.source, trust_remote_code) if spec.kind == "pretrained" else None
     positions = getattr(config, "max_position_embeddings", None) or -1
-    return min(positions, LONGEST_INPUT) if positions > 0 else LONGEST_INPUT
+    return min(positions, MAX_INPUT_LENGTH) if positions > 0 else MAX_INPUT_LENGTH
 
 
 def load_pretrained(
@@ -45,7 +45,7 @@ def load_pretrained(
     # An earlier run's thresholds were fitted to weights that are about to change.
     vars(model.config).pop("decision_thresholds", None)
     tokenizer = with_cleaning(tokenizer, cleaning)
-    tokenizer.model_max_length = min(tokenizer.model_max_length, LONGEST_INPUT)
+    tokenizer.model_max_length = min(tokenizer.model_max_length, MAX_INPUT_LENGTH)
     if cleaning.keep_emoji:
         add_emoji(tokenizer, model)
     return model, tokenizer

@@ -33,7 +33,7 @@ def build_word_model(
 
     vectors: Vectors = {}
     if vectors_source:
-        # Unseen words cost a frozen table nothing. In a trained one they would slow every step.
+        # Only a frozen table gets words that training lacks: a trained one would update their rows at every step.
         vectors = read_vectors(vectors_source, counts.words, also_first=config.max_vocabulary if frozen else 0)
         _report_coverage(vectors_source, vectors, counts)
         config.embedding_size = len(next(iter(vectors.values())))

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from sklearn.metrics import precision_recall_curve
 
 from hftools.data.schema import Task
-from hftools.evaluation.reliability import claims
+from hftools.evaluation.reliability import confidence_and_outcome
 from hftools.evaluation.scoring import Scored
 from hftools.evaluation.tallies import label_columns
 from hftools.reporting import excerpts, plots, summary
@@ -48,4 +48,7 @@ def _probability_plots(scored: Scored) -> list[Markup]:
         if present.any():
             precision, recall, _ = precision_recall_curve(present, scores, drop_intermediate=True)
             curves[label] = recall, precision
-    return [plots.precision_recall_plot(curves), plots.reliability_plot(*claims(scored.probabilities, scored.gold))]
+    return [
+        plots.precision_recall_plot(curves),
+        plots.reliability_plot(*confidence_and_outcome(scored.probabilities, scored.gold)),
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from hftools.data.labels import harmless_label
 from hftools.data.schema import Task
-from hftools.evaluation.scoring import LEAST_PASSED, Calibration, Scored, Validation
+from hftools.evaluation.scoring import MIN_UNFLAGGED_SHARE, Calibration, Scored, Validation
 from hftools.evaluation.tallies import Tallies, label_tallies, total_scores
 
 # Bounded, so that no amount of padding hides plain abuse.
@@ -71,6 +71,6 @@ class Classification(Task):
 
         if len(np.unique(scored.predicted, axis=0)) == 1:
             return "it gives every validation post the same answer"
-        if passed(scored.predicted) < LEAST_PASSED * passed(scored.gold):
+        if passed(scored.predicted) < MIN_UNFLAGGED_SHARE * passed(scored.gold):
             return "it flags nearly every validation post"
         return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from hftools.data.schema import IGNORED, Span
 from hftools.data.spans import OUTSIDE, spans_to_offsets, spans_to_tags, tag_names, tags_to_spans
-from hftools.evaluation.scoring import LEAST_PASSED, Calibration, Scored, Validation
+from hftools.evaluation.scoring import MIN_UNFLAGGED_SHARE, Calibration, Scored, Validation
 from hftools.evaluation.tallies import Tallies, character_tallies
 from hftools.tasks.softmax import SoftmaxTask
 
@@ -127,7 +127,7 @@ class Tagging(SoftmaxTask):
 
         if not any(scored.predicted):
             return "it marks nothing in any validation post"
-        if unmarked(scored.predicted) < LEAST_PASSED * unmarked(scored.gold):
+        if unmarked(scored.predicted) < MIN_UNFLAGGED_SHARE * unmarked(scored.gold):
             return "it marks nearly all the text of the validation posts"
         return None
 

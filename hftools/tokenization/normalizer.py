@@ -19,9 +19,9 @@ MAX_MIN_WORD_LENGTH = 20
 # A normalizer cannot compute a character from its number, so each decoded entity costs a pass over the post.
 DECODED_CHARACTERS = "\"'‘’“”…–—" + COMMON_EMOJI[:24]
 NAMED_ENTITIES = ("lt", "gt", "quot", "apos", "nbsp")
-# Flags a character for replacement. It is invisible, so any that the post held are gone by then.
+# Marks a character for replacement. An earlier step removes invisible characters, so no post contains it.
 MARK = "\u2063"
-# Where the previous match ended, so that a test made at the start of a word holds for the rest of it.
+# Matches where the previous match ended, which continues a word that has already been checked.
 CONTINUED = r"\G(?!\A)"
 SHORT_WORDS = frozenset({"go", "no", "u", "ur", "ya"})
 # Styles that NFKC leaves alone: small capitals, and white letters on black circles and squares.

@@ -78,14 +78,14 @@ def pad(rows: Sequence[Sequence[int] | np.ndarray], value: int, multiple: int = 
     return padded, mask.astype(np.int64)
 
 
-def group_by_length(lengths: Sequence[int], tokens_per_batch: int, most_rows: int = sys.maxsize) -> list[list[int]]:
+def group_by_length(lengths: Sequence[int], tokens_per_batch: int, max_rows: int = sys.maxsize) -> list[list[int]]:
     """Row numbers in batches of like length, so that next to nothing is spent on padding."""
     batches: list[list[int]] = []
     room = 0
     for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
         if room == 0:
             batches.append([])
-            room = min(max(1, tokens_per_batch // max(lengths[row], 1)), most_rows)
+            room = min(max(1, tokens_per_batch // max(lengths[row], 1)), max_rows)
         batches[-1].append(row)
         room -= 1
     return batches

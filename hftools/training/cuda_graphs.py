@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 Inputs = dict[str, Tensor]
 # Past this many tokens in a batch the GPU is kept busy anyway, and a graph would only hold memory.
-MOST_TOKENS = 8192
+MAX_TOKENS = 8192
 
 
 class Recording(NamedTuple):

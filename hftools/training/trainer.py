@@ -36,7 +36,7 @@ from hftools.models.opening import task_of
 from hftools.training.arguments import CYCLICAL_MODES, HateTrainingArguments
 from hftools.training.callbacks import OneBar
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
-from hftools.training.cuda_graphs import MOST_TOKENS, GraphedStep
+from hftools.training.cuda_graphs import MAX_TOKENS, GraphedStep
 from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, TokenizedPosts, split_batch
 from hftools.training.loss import TaskLoss
 
@@ -146,7 +146,7 @@ class HateTrainer(Trainer):
     def training_step(self, model: nn.Module, inputs: Inputs, *rest: Any) -> Tensor:
         if self.in_pieces and inputs["input_ids"].numel() > PIECE_TOKENS:
             return self.step_in_pieces(model, inputs)
-        if self.graphed is None or inputs["input_ids"].numel() > MOST_TOKENS:
+        if self.graphed is None or inputs["input_ids"].numel() > MAX_TOKENS:
             return super().training_step(model, inputs, *rest)
         if not model.training:
             model.train()

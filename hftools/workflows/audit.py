@@ -8,7 +8,7 @@ from hftools.audit.cases import Cases, read_own_file, read_suite
 from hftools.audit.detector import Detector, Verdicts
 from hftools.audit.gates import check_gates
 from hftools.audit.measures import (
-    hate_claims,
+    hate_confidence,
     measure_accuracy,
     measure_calibration,
     measure_groups,
@@ -73,7 +73,7 @@ def audit_model(model: str, output: Path, settings: AuditSettings) -> dict:
 
     write_json(output / "audit.json", audit)
     with atomic_file(output / "audit.html") as file:
-        file.write(audit_page(audit, *hate_claims(cases, verdicts)).encode())
+        file.write(audit_page(audit, *hate_confidence(cases, verdicts)).encode())
     if settings.update_card:
         set_audit_section(source, audit_markdown(audit))
     return audit

@@ -32,7 +32,7 @@ from hftools.workflows.launch import Recipe, launch
 from hftools.workflows.ownership import METRICS_FILE
 from hftools.workflows.run import Run
 
-MOST_WORDS = 30_000
+MAX_WORDS = 30_000
 STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
 
 
@@ -109,7 +109,7 @@ def teacher_columns(teacher: Classifier, corpus: Corpus) -> list[int]:
 def whole_words(tokenizer: PreTrainedTokenizerFast) -> list[str]:
     decoded = tokenizer.backend_tokenizer.decode_batch([[index] for index in range(len(tokenizer))])
     words = dict.fromkeys(word for word in map(str.strip, decoded) if word.isalpha() and len(word) > 2)
-    return list(words)[:MOST_WORDS]
+    return list(words)[:MAX_WORDS]
 
 
 def texts_to_label(run: Run, words: list[str]) -> list[str]:

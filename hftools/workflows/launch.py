@@ -126,6 +126,8 @@ def join_processes(flags: Flags) -> PartialState:
 
 def execute(recipe: Recipe, run: Run) -> None:
     processes, path = PartialState(), run.folder.path
+    if run.spec.kind == "sklearn" and (run.callbacks or run.compute_metrics):
+        raise UserError(f"callbacks and compute_metrics need a Trainer, and {run.name} is a scikit-learn model.")
     processes.wait_for_everyone()
     claim = run.folder.claim(run.record, run.options.overwrite_output_dir, extra_files(run))
     with claim if is_main_process() else nullcontext():

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from hftools.data.schema import Task
 from hftools.evaluation.calibration import SCALE_RANGE
-from hftools.evaluation.reliability import calibration_error, claims
+from hftools.evaluation.reliability import calibration_error, confidence_and_outcome
 from hftools.evaluation.tallies import label_tallies, total_scores
 
 SINGLE, MULTI = Task.SINGLE_LABEL, Task.MULTI_LABEL
@@ -43,7 +43,7 @@ def test_under_imbalance_the_argmax_nears_the_best_macro_f1_and_stays_calibrated
     calibrated = fit_calibration(2 * (validation + training_bias), known, SINGLE).apply(2 * (test + training_bias))
     assert macro_f1(test + training_bias, gold) < best - 0.015
     assert macro_f1(calibrated, gold) > best - 0.005
-    assert calibration_error(*claims(SINGLE.probabilities(calibrated), gold)) < 0.03
+    assert calibration_error(*confidence_and_outcome(SINGLE.probabilities(calibrated), gold)) < 0.03
 
 
 def test_on_a_label_with_about_five_validation_posts_it_beats_tuning_on_their_f1():

@@ -15,7 +15,7 @@ from tests.training import steady_recipe
 def test_replayed_steps_train_what_ordinary_steps_do(family, task, tmp_path, monkeypatch):
     encoder = save_tiny_model(tmp_path / "encoder", family)
     for name, most_tokens in [("replayed", 10**6), ("ordinary", 0)]:
-        monkeypatch.setattr(trainer, "MOST_TOKENS", most_tokens)
+        monkeypatch.setattr(trainer, "MAX_TOKENS", most_tokens)
         launch(steady_recipe.recipe(task), ["--model", str(encoder), "--output_dir", str(tmp_path / name)])
     weights = (load_file(tmp_path / name / "model.safetensors") for name in ("replayed", "ordinary"))
     torch.testing.assert_close(*weights, atol=1e-3, rtol=1e-2)

@@ -19,7 +19,7 @@ TEXTS = posts_to_check(None)[:40]
 
 @pytest.fixture(autouse=True)
 def quantize_tiny_layers(monkeypatch):
-    monkeypatch.setattr(quantization, "SMALLEST_LAYER", 1000)
+    monkeypatch.setattr(quantization, "MIN_LAYER_SIZE", 1000)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -63,7 +63,7 @@ def test_an_export_needs_no_torch_and_ignores_a_posts_company(tiny_encoder, tmp_
 
 def test_a_broken_export_is_refused_and_leaves_nothing(tmp_path, monkeypatch):
     source = save_tiny_model(tmp_path / "run", initializer_range=0.5)
-    monkeypatch.setattr(quantization, "LARGEST_WEIGHT", 1)
+    monkeypatch.setattr(quantization, "MAX_WEIGHT", 1)
     with pytest.raises(hftools.UserError, match="too far from the model"):
         export_model(str(source), tmp_path / "export", TEXTS)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]

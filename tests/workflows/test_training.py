@@ -68,6 +68,7 @@ def test_several_runs_come_back_by_name(tmp_path):
     [
         ({"recipe": "hasoc"}, "Expected a recipe"),
         ({"learnign_rate": 1}, "unrecognized"),
+        ({"model": "tfidf-knn", "num_train_epochs": None, "compute_metrics": dict}, "need a Trainer"),
         ({"train_data": ["a post"]}, "Expected a DataFrame"),
         ({"train_data": pd.DataFrame({"text": ["a b", "c d"], "label": ["HOF", None]})}, "train_data, row 2"),
         ({"train_data": "a.csv", "train_file": "b.csv"}, "not both"),

@@ -32,7 +32,7 @@ class CustomModel(PreTrainedModel):
         return functional.cross_entropy(logits.flatten(0, -2), labels.flatten())
 
     def _init_weights(self, module: nn.Module) -> None:
-        # The library's default of 0.02 everywhere suits wide Transformers, and starves these small networks.
+        # The library's standard deviation of 0.02 is too small for these narrow networks.
         if isinstance(module, nn.Embedding):
             nn.init.normal_(module.weight, std=0.03)
         elif isinstance(module, nn.Linear | nn.Conv1d | nn.LSTM | nn.LayerNorm):
