@@ -1,6 +1,5 @@
 """Fine-tune hate-speech classifiers and span taggers into ordinary Hugging Face checkpoints."""
 
-import hftools.tasks  # noqa: F401  Defines Task.SINGLE_LABEL and the others.
 from hftools.errors import UserError
 from hftools.inference.loading import load
 from hftools.workflows.training import train

@@ -11,7 +11,7 @@ import hftools
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import Task
-from hftools.training.trainer import HateTrainer
+from hftools.workflows.promise import check_promise
 from tests.runs import metrics_of, stock_pipeline, train
 from tests.tiny import FAMILIES, sample_rows, save_tiny_model
 
@@ -113,11 +113,11 @@ def test_the_posts_compared_are_of_every_length_that_the_pipeline_reads(runs, te
     ],
 )
 def test_a_run_that_saves_another_model_does_not_finish(tiny_encoder, tmp_path, monkeypatch, file, change, finding):
-    def save_wrongly(trainer, folder, save=HateTrainer.save_final):
-        save(trainer, folder)
+    def spoil_and_check(folder, *rest):
         (folder / file).write_text(json.dumps(json.loads((folder / file).read_bytes()) | change))
+        check_promise(folder, *rest)
 
-    monkeypatch.setattr(HateTrainer, "save_final", save_wrongly)
+    monkeypatch.setattr("hftools.workflows.finishing.check_promise", spoil_and_check)
     with pytest.raises(SystemExit, match=finding):
         train("davidson", tmp_path, "--model", tiny_encoder, "--learning_rate", 5e-3)
     assert not (tmp_path / "config.json").exists()

@@ -5,9 +5,9 @@ import re
 import string
 import unicodedata
 
-from hftools.data.wordlists import LINK, MENTION
-
-_NOISE = re.compile(rf"{LINK}|{MENTION}|\brt\b|\burl\b")
+# Indic scripts to Khmer, and Chinese, Japanese and Korean: a sentence in these may follow a handle with no space.
+_ATTACHED = "\u0900-\u17ff\u2e80-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff"
+_NOISE = re.compile(rf"(?:https?://|www\.)[^\s{_ATTACHED}]+|@[^\W{_ATTACHED}]+|\brt\b|\burl\b")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]")
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}\u2010-\u2027]+")
 

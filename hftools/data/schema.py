@@ -5,6 +5,7 @@ Every split has the columns `id` and `text`, and the target column of its task.
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
 if TYPE_CHECKING:
@@ -26,12 +27,24 @@ class Span(TypedDict):
     label: str
 
 
+class _Implementation:
+    """Finds a task when it is first used, so that this module imports nothing and `--help` stays quick."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type) -> "Task":
+        task = getattr(import_module("hftools.tasks"), self.name)
+        setattr(owner, self.name, task)
+        return task
+
+
 class Task(str):
     """All that differs between kinds of prediction. `hftools.tasks` implements it; as a string, a task is its name."""
 
-    SINGLE_LABEL: ClassVar["Task"]
-    MULTI_LABEL: ClassVar["Task"]
-    TAGGING: ClassVar["Task"]
+    SINGLE_LABEL = _Implementation()
+    MULTI_LABEL = _Implementation()
+    TAGGING = _Implementation()
 
     column: str  # Where a split keeps its targets.
     per_token: bool  # Whether the model has outputs for each token, or for the post.

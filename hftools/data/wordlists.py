@@ -39,8 +39,8 @@ LEETSPEAK = {"a": "4@", "e": "3", "i": "1", "o": "0", "s": "5$", "t": "7"}
 # What follows "://". It ends at punctuation, at another script, and where the path turns into hyphenated words.
 _LINK_CHARACTER = r"(?!\.\.|/[A-Za-z]++[-_+][A-Za-z]{2})[A-Za-z0-9_.~:/?=&%+-]"
 LINK_BODY = rf"(?:{_LINK_CHARACTER}){{0,2000}}(?={_LINK_CHARACTER})[A-Za-z0-9/]"
-LINK = rf"(?:https?://|www\.){LINK_BODY}"
+_LINK = rf"(?:https?://|www\.){LINK_BODY}"
 # Chinese, Japanese and Thai put no space after a handle, so it ends with its Latin letters.
-MENTION = r"@[A-Za-z0-9_À-ɏ]+"
+_MENTION = r"@[A-Za-z0-9_À-ɏ]+"
 # Also matches e-mail addresses and HTML entities, which are no more made of words than links are.
-LINK_OR_MENTION = rf"{LINK}|(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]*+{MENTION}(?:\.[A-Za-z]+)*|&#?\w+;"
+LINK_OR_MENTION = rf"{_LINK}|(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]*+{_MENTION}(?:\.[A-Za-z]+)*|&#?\w+;"

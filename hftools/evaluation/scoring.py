@@ -59,7 +59,10 @@ class Scored:
     def __post_init__(self) -> None:
         self.task = Task.named(self.task)
         self.digests = self.digests or [digest(text) for text in self.texts]
-        if not self.task.per_token:
+        if self.task.per_token:
+            # Without the text that predicted spans quote, which must not be saved.
+            self.predicted = [self.task.to_target(spans, self.labels) for spans in self.predicted]
+        else:
             self.gold, self.predicted = np.asarray(self.gold, dtype=int), np.asarray(self.predicted, dtype=int)
         if self.probabilities is not None:
             self.probabilities = np.asarray(self.probabilities, dtype=float)

@@ -96,7 +96,7 @@ class Tagger:
         ]
 
     def answers(self, texts: str | Iterable[str]) -> tuple[Any, None]:
-        return [self.task.to_target(row["spans"], self.labels) for row in self.predict(texts)], None
+        return [row["spans"] for row in self.predict(texts)], None
 
     def spans(self, text: str, tokens: TokenLogits) -> list[dict[str, Any]]:
         tags = [self.tags[index] for index in tokens.logits.argmax(-1)]

@@ -19,7 +19,7 @@ MASK = (IDS != 1).long()
 def test_logits_and_gradients_are_the_stock_models(tmp_path, family, task, frozen):
     auto = AutoModelForTokenClassification if task is Task.TAGGING else AutoModelForSequenceClassification
     stock = auto.from_pretrained(save_tiny_model(tmp_path, family, task))
-    freeze_lower_layers(stock, task, frozen)
+    freeze_lower_layers(stock.base_model, frozen)
     fast = copy.deepcopy(stock)
     speed_up(fast, first_token_only=task is not Task.TAGGING)
     assert isinstance(find_encoder(fast).forward, FastForward) == (family != "modernbert")

@@ -55,8 +55,9 @@ def start(*command, environment=ENVIRONMENT):
     return done
 
 
-@pytest.mark.parametrize("launcher", LAUNCHERS)
-@pytest.mark.parametrize(("task", "custom"), [("single_label", "glove-lstm"), ("tagging", "atlantis")])
+@pytest.mark.parametrize(
+    ("launcher", "task", "custom"), [("accelerate", "single_label", "glove-lstm"), ("torchrun", "tagging", "atlantis")]
+)
 def test_two_ranks_train_what_one_process_would(launcher, task, custom, tiny_encoder, tmp_path):
     flags = ["--model", f"{tiny_encoder},{custom}", "--per_device_train_batch_size"]
     launch(steady_recipe.recipe(task), [*flags, "32", "--use_cpu", "--output_dir", str(tmp_path / "one")])

@@ -135,7 +135,7 @@ def test_a_run_gets_its_reports_and_one_card_section(tmp_path, suite):
 
 def test_an_export_is_audited_without_torch(tmp_path, suite):
     main(["export", str(save_tiny_model(tmp_path / "run")), str(tmp_path / "export")])
-    script = "import sys; sys.modules['torch'] = None; from hftools.cli import main; main()"
+    script = "import sys; from hftools.cli import main; main(); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script, "audit", tmp_path / "export", "--suite", suite], check=True)
     assert json.loads((tmp_path / "export/audit.json").read_bytes())["suite"]["accuracy"]["of"] == 41
 

@@ -74,7 +74,7 @@ def test_a_broken_export_is_refused_and_leaves_nothing(tmp_path, monkeypatch):
 
 def test_an_export_that_loses_a_rare_answer_is_refused(tiny_encoder, monkeypatch):
     harmless, hateful = np.array([[0.01, 0.99]]), np.array([[0.9, 0.1]])
-    monkeypatch.setattr("hftools.workflows.export.probabilities", lambda network, texts: [harmless] * 200)
+    monkeypatch.setattr("hftools.inference.network.Network.probability_tables", lambda network, texts: [harmless] * 200)
     network = hftools.load(tiny_encoder).score.__self__
     assert check(network, ["post"] * 200, [harmless] * 200).same == 1
     with pytest.raises(hftools.UserError, match="too far"):
