@@ -11,15 +11,16 @@ from hftools.augmentation.identities import mentioned_groups
 from hftools.data.known import KNOWN, known_file
 from hftools.data.labelled import Reading, conformed, read_training
 from hftools.data.labels import match_label
-from hftools.data.posts import well_formed
 from hftools.data.schema import Task
 from hftools.data.tables import read_table
 from hftools.data.targets import Labelled
 from hftools.files.options import TableOptions
-from hftools.files.table import as_text, listed
+from hftools.files.table import as_text, listed, well_formed
 
 SUITE_COLUMNS = ["functionality", "test_case", "label_gold"]
 GROUP_COLUMN = "target_ident"
+
+_SUITE_OPTIONS = TableOptions(text_column="test_case")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Cases:
 def read_suite(path: Path | None) -> Cases:
     """A file in HateCheck's layout, or else HateCheck."""
     name = path.name if path else KNOWN["hatecheck"].credit
-    table = read_table(path or known_file("hatecheck", "test"), TableOptions("test_case"))
+    table = read_table(path or known_file("hatecheck", "test"), _SUITE_OPTIONS)
     if len(table.named(SUITE_COLUMNS)) < len(SUITE_COLUMNS):
         raise table.error(
             f"expected a suite with the columns {listed(SUITE_COLUMNS)}, but found {listed(table.columns)}. "
@@ -45,23 +46,22 @@ def read_suite(path: Path | None) -> Cases:
         )
     labelled = read_training(table, Task.SINGLE_LABEL, Reading("test_case", ["label_gold"]))
     labelled = conformed(labelled, ["hateful", "non-hateful"])
-    return _cases(
-        name, labelled, ["hateful"], _groups(labelled, None), functionalities=_cells(labelled, "functionality")
-    )
+    groups, functionalities = _groups(labelled, _SUITE_OPTIONS, None), _cells(labelled, _SUITE_OPTIONS, "functionality")
+    return _cases(name, labelled, ["hateful"], groups, functionalities=functionalities)
 
 
 def read_own_file(path: Path, settings: AuditSettings, model_hateful_labels: list[str]) -> Cases:
     """The user's labelled posts, whose labels need not be the model's."""
     columns = settings.label_column.split(",") if settings.label_column else []
     labelled = read_training(
-        read_table(path, TableOptions(settings.text_column)), Task.SINGLE_LABEL, Reading(settings.text_column, columns)
+        read_table(path, settings.table), Task.SINGLE_LABEL, Reading(settings.table.text_column, columns)
     )
     labels, request = labelled.labels(), settings.file_hateful_labels
     if not request and all(match_label(label, labels) for label in model_hateful_labels):
         request = ",".join(model_hateful_labels)
     hateful = choose_hateful(labels, request, "--file_hateful_labels")
     notes = [*labelled.notes, f"In {path.name}, hateful means: {', '.join(hateful) or 'no label'}."]
-    return _cases(path.name, labelled, hateful, _groups(labelled, settings.group_column), notes=notes)
+    return _cases(path.name, labelled, hateful, _groups(labelled, settings.table, settings.group_column), notes=notes)
 
 
 def _cases(name: str, labelled: Labelled, hateful: list[str], groups: list[list[str]], **extras: list[str]) -> Cases:
@@ -69,15 +69,15 @@ def _cases(name: str, labelled: Labelled, hateful: list[str], groups: list[list[
     return Cases(name, [example.text for example in labelled.examples], np.array(gold), groups, **extras)
 
 
-def _groups(labelled: Labelled, column: str | None) -> list[list[str]]:
-    if column or read_table(labelled.path).named([GROUP_COLUMN]):
-        return [[cell] if cell else [] for cell in _cells(labelled, column or GROUP_COLUMN)]
+def _groups(labelled: Labelled, options: TableOptions, column: str | None) -> list[list[str]]:
+    if column or read_table(labelled.path, options).named([GROUP_COLUMN]):
+        return [[cell] if cell else [] for cell in _cells(labelled, options, column or GROUP_COLUMN)]
     return [[group.name for group in mentioned_groups(example.text)] for example in labelled.examples]
 
 
-def _cells(labelled: Labelled, name: str) -> list[str]:
+def _cells(labelled: Labelled, options: TableOptions, name: str) -> list[str]:
     """Another column's cell for each example."""
-    table = read_table(labelled.path)
+    table = read_table(labelled.path, options)
     column = table.require(name, "--group_column")
     cells = {number: well_formed(as_text(values.get(column)).strip()) for number, values in table.rows}
     return [cells[example.row] for example in labelled.examples]

@@ -5,17 +5,18 @@ from pathlib import Path
 
 from hftools.audit.gates import GATES
 from hftools.errors import UserError
+from hftools.files.options import TableOptions
 
 
 @dataclass(frozen=True)
 class AuditSettings:
-    """The flags of `hftools audit`; `gates` maps a gate's name to its limit."""
+    """The flags of `hftools audit`; `table` describes `file`, and `gates` maps a gate's name to its limit."""
 
     hateful_labels: str | None = None
     suite: Path | None = None
     no_suite: bool = False
     file: Path | None = None
-    text_column: str | None = None
+    table: TableOptions = TableOptions()
     label_column: str | None = None
     group_column: str | None = None
     file_hateful_labels: str | None = None
@@ -30,8 +31,9 @@ class AuditSettings:
             raise UserError(f"--sample_size must be at least 1, found {self.sample_size}.")
         if self.no_suite and not self.file:
             raise UserError("--no_suite leaves nothing to audit on. Add --file with your labelled posts.")
-        for name in ("text_column", "label_column", "group_column", "file_hateful_labels"):
-            if getattr(self, name) and not self.file:
+        labelling = {name: getattr(self, name) for name in ("label_column", "group_column", "file_hateful_labels")}
+        for name, value in (vars(self.table) | labelling).items():
+            if value and not self.file:
                 raise UserError(f"--{name} describes your own posts, so it needs --file.")
         for name in self.gates:
             if self.no_suite and GATES[name].needs_suite:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hftools.audit.gates import GATES
 from hftools.audit.settings import AuditSettings
+from hftools.cli.table_flags import add_table_flags, table_options
 from hftools.console import say
 
 
@@ -24,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     suite.add_argument("--suite", type=Path, help="a file in HateCheck's layout (default: HateCheck)")
     suite.add_argument("--no_suite", action="store_true", help="audit on --file alone, leaving HateCheck unseen")
     add("--file", type=Path, help="your labelled posts, for groups, swaps, disguises and calibration")
-    add("--text_column", help="the text column of --file")
     add("--label_column", help="the label column of --file")
     add("--group_column", help="the column of --file that names each post's group (default: found in the text)")
     add("--file_hateful_labels", help="the labels in --file that mean hateful (default: inferred)")
@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     gates = parser.add_argument_group("gates", "Each takes a share from 0 to 1. The command exits 3 if one is not met.")
     for name, gate in GATES.items():
         gates.add_argument(f"--{name}", type=share, metavar="SHARE", help=gate.figure)
+    add_table_flags(parser, "--file")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -49,6 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     given: dict = vars(arguments).copy()
     given["gates"] = {name: given[name] for name in GATES if given[name] is not None}
+    given["table"] = table_options(arguments)
     settings = AuditSettings(**{field.name: given[field.name] for field in fields(AuditSettings)})
     folder = arguments.output_dir or default_folder(arguments.model)
     audit = audit_model(arguments.model, folder, settings)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hftools.cli.outputs import refuse_overwriting
+from hftools.cli.table_flags import add_table_flags, table_options
 from hftools.console import say
 
 
@@ -13,9 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE.json", type=Path, help="also write every score as JSON")
     parser.add_argument("--labels_file", type=Path, help="labels by id, when FILE has none")
     parser.add_argument("--label_map", help='the file\'s labels as the model names them: "HOF=hate,NOT=nothate"')
-    parser.add_argument("--text_column", help="inferred when there is one sensible reading")
     parser.add_argument("--label_column", help="comma-separated for a multi-label model")
     parser.add_argument("--trust_remote_code", action="store_true", help="run the code in the model's repository")
+    add_table_flags(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -25,8 +26,8 @@ def run(arguments: Namespace) -> None:
 
     refuse_overwriting(arguments.output, arguments.file, arguments.labels_file)
     predictor = load(arguments.model, trust_remote_code=arguments.trust_remote_code)
-    reading = {flag: getattr(arguments, flag) for flag in ("labels_file", "label_map", "text_column", "label_column")}
-    scores = evaluate_file(predictor, arguments.file, **reading)
+    reading = {flag: getattr(arguments, flag) for flag in ("labels_file", "label_map", "label_column")}
+    scores = evaluate_file(predictor, arguments.file, options=table_options(arguments), **reading)
     for note in scores["notes"]:
         say(note)
     print(summarize(scores))

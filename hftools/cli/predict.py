@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hftools.cli.outputs import refuse_overwriting
+from hftools.cli.table_flags import add_table_flags, table_options
 from hftools.console import is_main_process, say
-from hftools.data.writers import FORMATS
+from hftools.data.writers import FORMATS, output_format
 from hftools.errors import UserError
-from hftools.files.options import TableOptions
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -22,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="the posts; - reads one a line from standard input")
     parser.add_argument("--output", type=Path, help="where to write (default: standard output)")
     parser.add_argument("--format", choices=FORMATS, help="default: by the output's suffix, or jsonl")
-    parser.add_argument("--text_column", help="the column that holds the posts, if it cannot be inferred")
     parser.add_argument("--highlight", action="store_true", help="taggers: print each post with its spans marked")
     parser.add_argument("--mask", action="store_true", help="taggers: add masked_text, with * over each span")
     parser.add_argument("--fp32", action="store_true", help="run a checkpoint in full precision, which is slower")
     parser.add_argument("--trust_remote_code", action="store_true", help="run code that comes with a Hub model")
+    add_table_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -38,11 +38,12 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.output, arguments.file)
     if arguments.highlight and (arguments.output or arguments.format):
         raise UserError("--highlight prints to the terminal. It cannot go with --output or --format.")
+    is_submission = output_format(arguments.output, arguments.format) == "hasoc"
     if os.environ.keys() & {"ACCELERATE_USE_CPU", "WORLD_SIZE"}:
         from hftools.training.processes import ensure_processes
 
         ensure_processes(use_gpus=os.environ.get("ACCELERATE_USE_CPU") != "True")
-    posts = read_posts(arguments.file, TableOptions(arguments.text_column))
+    posts = read_posts(arguments.file, table_options(arguments), need_ids=is_submission, tell=say)
     predictor = load(arguments.model, arguments.trust_remote_code, fp32=arguments.fp32)
     if (arguments.highlight or arguments.mask) and not predictor.task.per_token:
         raise UserError(f"--highlight and --mask need a tagger, but {arguments.model} is a classifier.")

@@ -2,22 +2,23 @@
 
 import ast
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hftools.data import columns
 from hftools.data.schema import MAX_POST_CHARACTERS
+from hftools.data.spans import TAG
 from hftools.data.tables import read_table
 from hftools.files.options import TableOptions
-from hftools.files.table import Row, Table, as_text, is_blank, shown
+from hftools.files.table import Row, Table, as_text, is_blank, shown, well_formed
 
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+# Spans and tokens have a text too. They differ from replies by their place in the post.
+_OFFSET_FIELDS = ("start", "start_offset", "begin", "offset", "indices")
 
 
 class Post(NamedTuple):
-    """`columns` is the input row as it was, and `row` is its number for messages."""
+    """`id` is the position in a file with no id column. `columns` is the input row as it was, and `row` its number."""
 
     id: str
     text: str
@@ -25,48 +26,78 @@ class Post(NamedTuple):
     row: int = 0
 
 
-def read_posts(path: Path | str, options: TableOptions = TableOptions()) -> Iterator[Post]:
-    """Stream a file's posts. A missing file or an unclear layout is refused before the first is asked for."""
+def read_posts(
+    path: Path | str,
+    options: TableOptions = TableOptions(),
+    *,
+    need_ids: bool = False,
+    tell: Callable[[str], None] = lambda note: None,
+) -> Iterator[Post]:
+    """Stream a file's posts. A missing file or an unclear layout is refused before the first is asked for.
+
+    `need_ids` is for a submission, whose ids must be the file's. `tell` hears the columns used, and what was skipped.
+    """
     table = read_table(path, options)
-    return table_posts(*post_table(table, options.text_column)) if table.head else iter(())
+    if not table.head and len(table.columns) < 2 and not table.notes:
+        return iter(())
+    table, text_column = post_table(table, options.text_column)
+    id_column = columns.find_id_column(table)
+    if need_ids and id_column is None and (possible := columns.possible_id_columns(table, text_column)):
+        raise table.error(
+            "a submission needs the file's own ids, and no column has a familiar name for them. "
+            f"Name it, as in --id_column {possible[0]!r}, or add a column named id.{table.preview()}"
+        )
+    ids = f", ids in {id_column!r}" if id_column is not None else ", numbered from 0" if need_ids else ""
+    tell(f"{table.path.name}: posts in {text_column!r}{ids}.")
+
+    def posts() -> Iterator[Post]:
+        for post in table_posts(table, text_column):
+            if need_ids and not post.id:
+                raise table.error(f"expected an id in {id_column!r}, but it is blank. Fill it in.", post.row)
+            yield post
+        for note in table.notes:
+            tell(note)
+
+    return posts()
 
 
 def post_table(table: Table, text_column: str | None) -> tuple[Table, str]:
     """The table with one post in each row, and the column that holds it."""
     word = next(iter(table.named(("word", "token"))), None)
+    if not word:
+        return table, columns.find_text_column(table, text_column)
     sentence = [column for column in table.named((*columns.SENTENCE_ID, "id")) if _holds_ids(table, column)]
-    prose = set(table.named(columns.TEXT)) - set(sentence)
-    is_text = table.require(text_column, "--text_column") == word if text_column and word else not prose
-    if word and is_text and (sentence or table.named((*columns.TAGS, "label"))):
-        rows = _join_words(table, word, next(iter(sentence), None))
-        return Table(table.path, [], rows, table.class_names), "text"
-    if "data" in table.columns and not prose and all(isinstance(cell, dict) for cell in table.sample("data")):
-        # Label Studio nests the columns that were imported into it.
-        rows = (Row(number, {**values, **(values.get("data") or {})}) for number, values in table.rows)
-        table = Table(table.path, [], rows)
+    others = [column for column in table.columns if column not in sentence]
+    if text_column:
+        joins = table.require(text_column, "--text_column") == word and (sentence or _holds_tags(table))
+    else:
+        prose = any(columns.holds_prose(table, column) for column in others if column != word)
+        joins = not set(table.named(columns.TEXT)) & set(others) and (_holds_tags(table) or (sentence and not prose))
+    if joins:
+        return table.with_rows(_join_words(table, word, next(iter(sentence), None))), "text"
     return table, columns.find_text_column(table, text_column)
 
 
 def table_posts(table: Table, text_column: str) -> Iterator[Post]:
-    id_column = next(iter(table.named(columns.ID)), "")
+    id_column = columns.find_id_column(table)
     holds_tokens = text_column in table.named(columns.TOKENS)
+    nested = None
     for index, (number, values) in enumerate(table.rows):
         if text_column not in values:
             raise table.error(f"expected the field {text_column!r}, as in the other rows. Add it.", number)
-        cell = (as_list(values[text_column]) if holds_tokens else None) or values[text_column]
-        if isinstance(cell, dict | bytes):
-            raise table.error(f"expected a text in {text_column!r}, but found {shown(cell)}.", number)
-        text = " ".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)
+        if not nested and list in map(type, values.values()) and (nested := _nested_posts(values, text_column)):
+            _report_nested(table, nested, text_column, number)
+        text = (as_list(values[text_column]) if holds_tokens else None) or values[text_column]
+        if not isinstance(text, str):
+            parts = text if isinstance(text, list) else [text]
+            if any(isinstance(part, dict | bytes) for part in parts):
+                raise table.error(f"expected a text in {text_column!r}, but found nested data: {shown(text)}.", number)
+            text = " ".join(map(as_text, parts))
         if len(text) > MAX_POST_CHARACTERS:
             message = f"a post may have {MAX_POST_CHARACTERS:,} characters, and this has {len(text):,}. Split it."
             raise table.error(message, number)
-        identifier = as_text(values.get(id_column)).strip() if id_column else ""
-        yield Post(well_formed(identifier) or str(index), well_formed(text), values, number)
-
-
-def well_formed(text: str) -> str:
-    """The text with U+FFFD for each half of an emoji that was cut in two, which tokenizers and Arrow refuse."""
-    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+        identifier = str(index) if id_column is None else well_formed(as_text(values.get(id_column)).strip())
+        yield Post(identifier, well_formed(text), values, number)
 
 
 def as_list(cell: Any) -> list[Any] | None:
@@ -79,6 +110,35 @@ def as_list(cell: Any) -> list[Any] | None:
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
     return cell if isinstance(cell, list) else None
+
+
+def _nested_posts(values: dict[str, Any], text_column: str) -> str | None:
+    """The field of a row that lists further posts, such as replies."""
+    for name, cell in values.items():
+        item = cell[0] if isinstance(cell, list) and cell and isinstance(cell[0], dict) else {}
+        has_text = item and any(isinstance(item.get(field), str) for field in (text_column, *columns.TEXT))
+        if has_text and item.keys().isdisjoint(_OFFSET_FIELDS):
+            return name
+    return None
+
+
+def _report_nested(table: Table, field: str, text_column: str, row: int) -> None:
+    if not table.options.text_column:
+        message = (
+            f"expected one post in each row, but more are nested in {field!r}. Give each a row of its own, "
+            f"or pass --text_column {text_column!r} to read the outer posts alone."
+        )
+        raise table.error(message, row)
+    table.notes.append(f"{table.path.name}: read the outer posts alone, and not those nested in {field!r}.")
+
+
+def _holds_tags(table: Table) -> bool:
+    """Whether a column has a tag such as B-HATE for most words. A CoNLL file without tags has an empty one."""
+    for column in table.named((*columns.TAGS, "label")):
+        tags = [bool(TAG.fullmatch(as_text(cell).strip())) for cell in table.sample(column)]
+        if 2 * sum(tags) > len(tags) or "O" in table.class_names.get(column, ()) or (column == "tag" and not tags):
+            return True
+    return False
 
 
 def _holds_ids(table: Table, column: str) -> bool:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from hftools.errors import UserError
-from hftools.files.table import Row, Table, file_error, shown
+from hftools.files.table import Row, Table, file_error, listed, shown
 from hftools.files.text_files import MAX_ROW_CHARACTERS, read_chunks, read_lines, row_too_long
+from hftools.files.vocabulary import Vocabulary
 
 _DECODER = json.JSONDecoder(
     strict=False,
@@ -21,9 +22,9 @@ _DECODER = json.JSONDecoder(
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
 
 
-def read_json_lines(path: Path) -> Table:
+def read_json_lines(path: Path, encoding: str | None) -> Table:
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(read_lines(path), 1):
+        for number, line in enumerate(read_lines(path, encoding), 1):
             if line.strip():
                 try:
                     value = _DECODER.decode(line)
@@ -34,17 +35,18 @@ def read_json_lines(path: Path) -> Table:
     return Table(path, [], rows())
 
 
-def read_json(path: Path) -> Table:
-    values = _stream_values(path)
-    first = list(islice(values, 2))
-    rows = _unwrap(first[0]) if len(first) == 1 else chain(first, values)
-    return Table(path, [], (_row(path, number, value) for number, value in enumerate(rows, 1)))
+def read_json(path: Path, encoding: str | None, vocabulary: Vocabulary) -> Table:
+    chunks = read_chunks(path, encoding)
+    start = next((chunk.lstrip() for chunk in chunks if chunk.strip()), "")
+    values = _stream_values(path, start, chunks)
+    first, notes = list(islice(values, 2)), list[str]()
+    is_lone_object = len(first) == 1 and start.startswith("{")
+    rows = _unwrap(path, first[0], vocabulary, notes) if is_lone_object else chain(first, values)
+    return Table(path, [], (_row(path, number, value) for number, value in enumerate(rows, 1)), notes=notes)
 
 
-def _stream_values(path: Path) -> Iterator[Any]:
+def _stream_values(path: Path, text: str, chunks: Iterator[str]) -> Iterator[Any]:
     """The items of a list, or values that follow one another, without holding the whole file."""
-    chunks = read_chunks(path)
-    text = next((chunk.lstrip() for chunk in chunks if chunk.strip()), "")
     in_list = text.startswith("[")
     position, number = int(in_list), 1
     while True:
@@ -59,7 +61,8 @@ def _stream_values(path: Path) -> Iterator[Any]:
             text, position = text[position:], 0
             if len(text) > MAX_ROW_CHARACTERS:
                 raise row_too_long(path, number) from None
-            if more := next(chunks, ""):
+            # Reading more each time keeps a large value from being parsed again for every chunk.
+            if more := "".join(islice(chunks, 1 + len(text) // 500_000)):
                 text += more
             elif text or in_list:
                 raise _invalid(path, number, error) from None
@@ -70,21 +73,42 @@ def _stream_values(path: Path) -> Iterator[Any]:
             number += 1
 
 
-def _unwrap(document: Any) -> list[Any]:
-    """The rows of a lone object: its one list of rows, its columns as pandas writes them, or the object itself."""
-    if not isinstance(document, dict) or isinstance(document.get("text"), str) or "tokens" in document:
-        return [document]
+def _unwrap(path: Path, document: dict[str, Any], vocabulary: Vocabulary, notes: list[str]) -> list[Any]:
+    """The rows of a lone object: itself, its columns, its rows by id, or its one list of rows."""
     parts = list(document.values())
-    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
-    if len(lists) == 1:
-        return lists[0]
-    if parts and all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
-        if not all(key.isdigit() for key in parts[0]):
+    texts = [part for key, part in document.items() if vocabulary.text_names([key])]
+    if not parts or "tokens" in document or any(isinstance(part, str) for part in texts):
+        return [document]
+    if all(isinstance(part, dict) for part in parts):
+        by_index = not vocabulary.text_names(parts[0]) and all(key.isdigit() for key in parts[0])
+        if not (texts or by_index):
             return [{"id": key, **part} for key, part in document.items()]
-        parts = [[part[key] for key in parts[0]] for part in parts]
-    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        index = dict.fromkeys(chain.from_iterable(parts))
+        is_position = list(index) == list(map(str, range(len(index))))
+        return [
+            ({} if is_position else {"": key}) | {name: part.get(key) for name, part in document.items()}
+            for key in index
+        ]
+    if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"} and _is_grid(document):
+        return [dict(zip(map(str, document["columns"]), cells, strict=True)) for cells in document["data"]]
+    lists = [key for key, part in document.items() if isinstance(part, list) and part and isinstance(part[0], dict)]
+    are_columns = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
+    if are_columns and (not lists or any(not isinstance(cell, dict) for part in texts for cell in part[:1])):
         return [dict(zip(document, cells, strict=True)) for cells in zip(*parts, strict=True)]
-    return [document]
+    if len(lists) > 1:
+        message = f"expected one list of rows, but found several nested in {listed(lists)}. Save each as its own file."
+        raise file_error(path, message)
+    if lists and len(parts) > 1:
+        others = [key for key in document if key != lists[0]]
+        notes.append(f"{path.name}: read the rows in {lists[0]!r}, and not the fields {listed(others)}.")
+    return document[lists[0]] if lists else [document]
+
+
+def _is_grid(document: dict[str, Any]) -> bool:
+    """Whether the object is as pandas writes with orient="split"."""
+    columns, rows = document["columns"], document["data"]
+    are_lists = isinstance(columns, list) and isinstance(rows, list)
+    return are_lists and all(isinstance(cells, list) and len(cells) == len(columns) for cells in rows)
 
 
 def _row(path: Path, number: int, value: Any) -> Row:

@@ -1,12 +1,13 @@
 """A pandas DataFrame or a `datasets.Dataset`, standing in for a file."""
 
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from hftools.errors import UserError
-from hftools.files.binary_files import class_names
-from hftools.files.table import Row, Table
+from hftools.files.parquet import class_names
+from hftools.files.table import Row, Table, listed
 
 
 class InMemory:
@@ -22,15 +23,21 @@ class InMemory:
 
     __str__ = __fspath__
 
-    def table(self) -> Table:
-        if hasattr(self.data, "features"):
-            batches = (batch.to_pylist() for batch in self.data.with_format("arrow").iter(2048))
-            rows = map(Row._make, enumerate(chain.from_iterable(batches), 1))
-            return Table(Path(self), self.data.column_names, rows, class_names(self.data.features.to_dict()))
-        columns = list(map(str, self.data.columns))
-        cells = self.data.astype(object).where(self.data.notna(), None).itertuples(index=False)
+    def table(self, names: Sequence[str] = ()) -> Table:
+        """`names` replace the columns' own, in order."""
+        is_dataset = hasattr(self.data, "features")
+        own = self.data.column_names if is_dataset else list(map(str, self.data.columns))
+        if names and len(names) != len(own):
+            raise UserError(f"{self}: expected --column_names to name each of {listed(own)}, but got {listed(names)}.")
+        columns, classes = list(names or own), {}
+        if is_dataset:
+            batches = (batch.to_pylist() for batch in self.data.with_format("arrow").iter(256))
+            cells = map(dict.values, chain.from_iterable(batches))
+            classes = class_names(dict(zip(columns, self.data.features.to_dict().values(), strict=True)))
+        else:
+            cells = self.data.astype(object).where(self.data.notna(), None).itertuples(index=False)
         records = (dict(zip(columns, map(_plain, row), strict=True)) for row in cells)
-        return Table(Path(self), columns, map(Row._make, enumerate(records, 1)))
+        return Table(Path(self), columns, map(Row._make, enumerate(records, 1)), classes)
 
 
 def _plain(cell: Any) -> Any:

@@ -1,6 +1,5 @@
 """What a user may declare about a file."""
 
-import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,9 +18,11 @@ class TableOptions:
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "a".encode(self.encoding or "utf-8")
         except LookupError:
             raise UserError(f"Expected an --encoding such as cp1252 or utf-16, but got {self.encoding!r}.") from None
+        if not all(self.column_names) or len(set(self.column_names)) < len(self.column_names):
+            raise UserError(f"Expected --column_names to name each column once, but got {','.join(self.column_names)}.")
 
     @classmethod
     def from_flags(

@@ -10,6 +10,7 @@ import numpy as np
 from hftools.data.schema import Task
 from hftools.data.spans import tags_to_spans
 from hftools.errors import UserError
+from hftools.files.chunks import bounded_chunks
 from hftools.inference.network import Network
 from hftools.tasks.tagging import TokenLogits
 
@@ -21,16 +22,7 @@ CHUNK_CHARACTERS = 2_000_000
 
 
 def in_chunks(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
-    chunk: list[Item] = []
-    characters = 0
-    for item in items:
-        chunk.append(item)
-        characters += length(item)
-        if len(chunk) == CHUNK_POSTS or characters >= CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
+    return bounded_chunks(items, length, CHUNK_POSTS, CHUNK_CHARACTERS)
 
 
 def text_chunks(texts: str | Iterable[str]) -> Iterator[list[str]]:

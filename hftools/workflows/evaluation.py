@@ -7,16 +7,15 @@ from typing import Any
 from hftools.data.corpus import load_labelled
 from hftools.evaluation.scoring import score_split
 from hftools.files.atomic import atomic_file
-from hftools.files.options import TableOptions
 from hftools.inference.predictors import Predictor
 
 
-def evaluate_file(predictor: Predictor, path: Path, text_column: str | None = None, **reading: Any) -> dict:
+def evaluate_file(predictor: Predictor, path: Path, **reading: Any) -> dict:
     """The scores that a run reports for its test split, with `notes` on how the file was read.
 
-    `reading` takes `label_column`, `labels_file` and `label_map`.
+    `reading` takes `options`, `label_column`, `labels_file` and `label_map`.
     """
-    split, notes = load_labelled(path, predictor.task, predictor.labels, options=TableOptions(text_column), **reading)
+    split, notes = load_labelled(path, predictor.task, predictor.labels, **reading)
     return {**score_split(predictor, split).measure(), "notes": notes}
 
 

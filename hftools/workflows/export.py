@@ -1,6 +1,7 @@
 """Export a model to ONNX, and keep the export only if it answers as the model does."""
 
 import warnings
+from collections import deque
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from hftools.console import say
 from hftools.data.posts import read_posts
 from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
@@ -57,9 +59,13 @@ class LogitsOnly(nn.Module):
         return self.model(input_ids=input_ids, attention_mask=attention_mask).logits
 
 
-def posts_to_check(path: Path | None, text_column: str | None = None) -> list[str]:
-    posts = read_posts(path, TableOptions(text_column)) if path else read_posts(SAMPLE)
+def posts_to_check(path: Path | None, options: TableOptions = TableOptions()) -> list[str]:
+    if not path and options != TableOptions():
+        raise UserError("The flags that describe a file need that file. Add --check_file.")
+    posts = read_posts(path, options, tell=say) if path else read_posts(SAMPLE)
     texts = [post.text for post in islice(posts, MOST_POSTS)]
+    if options.where:
+        deque(posts, maxlen=0)  # The rows that it left out are counted at the file's end.
     if not texts:
         raise UserError(f"Expected posts to check the export on, but {path} has none.")
     return texts

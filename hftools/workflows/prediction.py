@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from hftools.data.posts import Post
+from hftools.files.chunks import row_length
 from hftools.inference.predictors import Predictor, in_chunks
 from hftools.inference.sharding import process_count, sharded
 
@@ -12,8 +13,13 @@ Predict = Callable[[Sequence[str]], list[dict[str, Any]]]
 
 
 def predict_posts(predict: Predict, posts: Iterable[Post]) -> Iterator[tuple[Post, dict[str, Any]]]:
-    for chunk in in_chunks(posts, lambda post: len(post.text)):
+    for chunk in in_chunks(posts, _weight):
         yield from zip(chunk, predict([post.text for post in chunk]), strict=True)
+
+
+def _weight(post: Post) -> int:
+    """A row's other fields count too, though less than its text, as they are only held and not tokenized."""
+    return len(post.text) + row_length(post.columns) // 8
 
 
 def across_processes(predictor: Predictor) -> Predict:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hftools.console import say
 from hftools.data.posts import Post, read_posts
 from hftools.data.writers import write_predictions
 from hftools.errors import UserError
@@ -14,12 +15,12 @@ from hftools.evaluation.scoring import Scored, digest
 from hftools.files.options import TableOptions
 
 
-def review(runs_folder: Path, file: Path, output: Path | None, top: int, text_column: str | None = None) -> str:
+def review(runs_folder: Path, file: Path, output: Path | None, top: int, options: TableOptions = TableOptions()) -> str:
     """Write the `top` most doubted rows of `file`, and return an account of what was and was not checked."""
     if top < 1:
         raise UserError(f"Expected --top to be at least 1, but found {top}.")
     scored = pool_folds(find_runs([runs_folder]))
-    posts, unchecked = _join(scored, file, text_column)
+    posts, unchecked = _join(scored, file, options)
     doubted = [(index, probability) for index, probability in disagreements(scored) if index in posts]
     listed = write_predictions(((posts[i], _finding(scored, i, p)) for i, p in doubted[:top]), output, None)
     account = (
@@ -52,18 +53,19 @@ def pool_folds(runs: list[SavedRun]) -> Scored:
     return Scored(first.task, first.labels, ids, [], list(gold.values()), predicted, probabilities, digests)
 
 
-def _join(scored: Scored, file: Path, text_column: str | None) -> tuple[dict[int, Post], int]:
+def _join(scored: Scored, file: Path, options: TableOptions) -> tuple[dict[int, Post], int]:
     """The file's posts by their index in `scored`, and the count of the rest. Both id and text must match."""
     indices = {post: index for index, post in enumerate(zip(scored.ids, scored.digests, strict=True))}
     posts, rows = {}, 0
-    for post in read_posts(file, TableOptions(text_column)):
+    for post in read_posts(file, options, tell=say):
         rows += 1
         if (index := indices.get((post.id, digest(post.text)))) is not None:
             posts[index] = post
     if 2 * len(posts) <= min(rows, len(indices)):
         raise UserError(
             f"Expected the file that the runs were trained on, but only {len(posts):,} of the {rows:,} rows of {file} "
-            f"have the id and text of one of their {len(indices):,} posts. Pass that file, with the same --text_column."
+            f"have the id and text of one of their {len(indices):,} posts. "
+            "Pass that file, with the flags that read it then."
         )
     return posts, rows - len(posts)
 

@@ -6,6 +6,8 @@ import pytest
 
 from hftools.cli import main
 from hftools.cli.predict import highlight
+from hftools.data.posts import Post
+from hftools.workflows.prediction import predict_posts
 
 
 @pytest.fixture
@@ -47,6 +49,26 @@ def test_bad_requests_get_a_message(tiny_encoder, posts):
     for flags, message in [(["--mask"], "need a tagger"), (["--output", str(posts)], "would replace the input")]:
         with pytest.raises(SystemExit, match=message):
             main(["predict", str(tiny_encoder), str(posts), *flags])
+
+
+def test_a_file_is_read_as_declared_and_the_columns_are_told(tiny_encoder, tmp_path, capsys):
+    path = tmp_path / "posts.txt"
+    path.write_bytes("5\tnice café\ttest\n6\tyou clown\ttrain\n".encode("cp1252"))
+    flags = ["--column_names", "serial,text,part", "--encoding", "cp1252", "--where", "part=test", "--format", "hasoc"]
+    with pytest.raises(SystemExit, match="--id_column 'serial'"):
+        main(["predict", str(tiny_encoder), str(path), *flags])
+    main(["predict", str(tiny_encoder), str(path), *flags, "--id_column", "serial"])
+    written, told = capsys.readouterr()
+    assert [line.split(",")[0] for line in written.splitlines()] == ["id", "5"]
+    assert "posts in 'text', ids in 'serial'" in told
+    assert "kept 1 rows and left out 1" in told
+
+
+def test_a_large_side_field_makes_chunks_smaller():
+    sizes = []
+    posts = [Post("", "hi", {"text": "hi", "page": ["x" * 1_000_000]})] * 100
+    assert len(list(predict_posts(lambda texts: sizes.append(len(texts)) or [{}] * len(texts), posts))) == 100
+    assert max(sizes) <= 16
 
 
 def test_help_imports_no_heavy_library():

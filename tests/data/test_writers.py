@@ -9,6 +9,7 @@ from hftools.data import writers
 from hftools.data.posts import Post, read_posts
 from hftools.data.writers import write_predictions
 from hftools.errors import UserError
+from hftools.files import writing
 
 CLASSIFIED = {"prediction": "HOF", "scores": {"HOF": 0.75, "NOT": 0.25}}
 TAGGED = {"spans": [{"start": 4, "end": 12, "text": "dim fool", "label": "HATE", "score": 0.5}]}
@@ -33,7 +34,7 @@ def test_json_lines_keep_columns_digits_and_odd_characters(tmp_path):
 
 @pytest.mark.parametrize(("name", "delimiter"), [("out.csv", ","), ("out.tsv", "\t")])
 def test_spreadsheet_cells_stay_text(tmp_path, name, delimiter):
-    risky = ["=1+1", "@user hi", "+a", "-2+3", "\tx", " =A1"]
+    risky = ["=1+1", "'=1+1", "@user hi", "+a", "-2+3", "\tx", " =A1"]
     safe = ["-1.5", "a=b", "one\rtwo\0", ""]
     write_predictions([(post(text, **{"=x": 1}), CLASSIFIED) for text in risky + safe], tmp_path / name, None)
     rows = read_csv(tmp_path / name, delimiter=delimiter)
@@ -42,7 +43,7 @@ def test_spreadsheet_cells_stay_text(tmp_path, name, delimiter):
 
 
 def test_parquet_types_suit_rows_after_the_first_batch(tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(writing, "_BATCH_ROWS", 1)
     results = [(post(note=None, id=2**70), {"spans": []}), (post("\ud83d", note=3, id=1), TAGGED)]
     write_predictions(results, tmp_path / "out.parquet", None)
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist() == [
@@ -55,7 +56,7 @@ def test_parquet_types_suit_rows_after_the_first_batch(tmp_path, monkeypatch):
     ("name", "late", "message"), [("out.csv", {"new": 1}, "'new' is in none"), ("out.parquet", {"n": 1.5}, "its type")]
 )
 def test_a_late_change_of_columns_is_refused_and_not_lost(tmp_path, monkeypatch, name, late, message):
-    monkeypatch.setattr(writers, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(writing, "_BATCH_ROWS", 1)
     with pytest.raises(UserError, match=message):
         write_predictions([(post(n=1), CLASSIFIED), (post(**late), CLASSIFIED)], tmp_path / name, None)
 
@@ -71,6 +72,13 @@ def test_a_late_change_of_columns_is_refused_and_not_lost(tmp_path, monkeypatch,
 def test_submission_layouts(capsys, format, result, expected):
     write_predictions([(post(), result)], None, format)
     assert capsys.readouterr().out == expected
+
+
+def test_submitted_ids_are_exact_or_refused(capsys):
+    write_predictions([(post()._replace(id=id), CLASSIFIED) for id in ("-aB3x", "007")], None, "hasoc")
+    assert capsys.readouterr().out == "id,label\n-aB3x,HOF\n007,HOF\n"
+    with pytest.raises(UserError, match="as a formula"):
+        write_predictions([(post()._replace(id="=SUM(A1)"), CLASSIFIED)], None, "hasoc")
 
 
 def test_a_bio_file_is_read_back(tmp_path):

@@ -1,4 +1,3 @@
-import csv
 import gzip
 import io
 import json
@@ -8,8 +7,6 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from hftools.data.posts import read_posts
@@ -50,18 +47,14 @@ def test_carriage_returns_alone_can_end_lines(tmp_path):
     assert read(write_csv(tmp_path / "a.csv", [HEADER, *ROWS[:2]], lineterminator="\r")) == EXPECTED[:2]
 
 
-@given(st.lists(st.text('ab ,;"\t\n\r\0é', max_size=12), min_size=1, max_size=5))
-def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, posts):
-    rows = [("id", "text", "label"), *((f"p{n}", text, "NOT") for n, text in enumerate(posts))]
-    assert texts(write_csv(tmp_path_factory.getbasetemp() / "round.csv", rows, quoting=csv.QUOTE_ALL)) == posts
-
-
 @pytest.mark.parametrize(
     "document",
     [
         RECORDS,
         {"version": 1, "data": RECORDS},
         {name: [record[name] for record in RECORDS] for name in HEADER},
+        {"columns": HEADER, "data": [list(record.values()) for record in RECORDS]},
+        [{"tweet": {"tweet_id": number, "full_text": text}} for number, text in EXPECTED],
         {name: dict(enumerate(record[name] for record in RECORDS)) for name in HEADER},
         {str(record["tweet_id"]): {"text": record["text"]} for record in RECORDS[::-1]},
     ],
@@ -144,14 +137,23 @@ def test_a_list_of_words_is_not_joined_into_a_sentence(tmp_path):
     [
         ("a.csv", b'id,text,label\n1,fine,NOT\n2,"open,HOF\n3,lost,NOT\n', "row 3: a quote opens"),
         ("a.csv", b'id,text,label\n1,"open,HOF\n2,lost,NOT\n3,"a, b",NOT\n', "row 2: a quote opens"),
-        ("a.csv", b'text,label\nfine,NOT\n"open,NOT\nnine inches 9",HOF\n', "row 3: a quote opens"),
-        ("a.csv", b'id,text\n1,"open\n2,lost\n3,nine inches 9"\n', "row 2: a quote opens"),
+        ("a.txt", b"you fool\tHOF\tHOF\nfine day\tNOT\tNOT\n", "no header.*--column_names"),
+        ("a.txt", b"7\tyou fool\n8\tfine day\n", "--column_names column_1,text"),
+        ("a.csv", b"ann,hi there\nbo,good night\n", "--column_names column_1,text"),
+        ("a.csv", b"you fool,comment\nfine day,post\nsuch a clown,comment\n", "--column_names text,column_2"),
+        ("a.json", b'{"tweet": "hi", "replies": [{"tweet": "fool"}]}', "nested in 'replies'"),
+        ("a.jsonl", b'{"text": "a"}\n' * 200 + b'{"text": "b", "more": [{"body": "c"}]}', "row 201: .*nested"),
+        ("a.json", b'{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "several nested in 'train', 'test'"),
         ("a.csv", b'text,label\n"two\nlines",NOT\nwell, well,HOF\n', "row 4: expected 2 cells"),
-        ("a.csv", b"you silly fool,HOF\na fine day,NOT\nsuch a clown,HOF\n", "may be data. Add a header"),
+        (
+            "a.csv",
+            b"you silly fool,HOF\na fine day,NOT\nsuch a clown,HOF\n",
+            "may be data.*--column_names text,column_2",
+        ),
         ("a.csv", b"you fool,toxic\nfine day,clean\nsuch a clown,toxic\n", "may be data"),
-        ("a.csv", b"tweet,comment\nfirst one,second one\n", "--text_column: 'tweet', 'comment'"),
+        ("a.csv", b"tweet,comment\nfirst one,second one\n", "--text_column.*\n  'tweet': 'first one'\n  'comment'"),
         ("a.csv", b"text,text\na,b\n", "2 columns are named 'text'"),
-        ("a.csv", b"text,label\nfine,NOT\ncaf\xe9 au lait,NOT\n", "row 3: expected UTF-8"),
+        ("a.csv", b"text,label\nfine,NOT\ncaf\xe9 au lait,NOT\n", "row 3: expected UTF-8.*CSV UTF-8.*--encoding"),
         ("a.csv.gz", gzip.compress(b"text\nsome post\n")[:-9], "whole gzip file"),
         ("a.jsonl", b'{"text": "a"}\n{"text": \n', "row 2: this is not valid JSON"),
         ("a.jsonl", b'{"text": "a"}\n{"txt": "b"}\n', "row 2: expected the field 'text'"),
@@ -181,6 +183,67 @@ def test_the_limit_on_a_row(tmp_path, monkeypatch, name):
         monkeypatch.setattr(module, "MAX_ROW_CHARACTERS", 100)
     with pytest.raises(UserError, match="row 1: a row may have"):
         read(write_text(tmp_path / name, '["' + "a" * 200))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "who,kind,said\nann,Comment,you fool\nbo,Post,fine day\n", ["you fool", "fine day"]),
+        ("a.csv", "text,kind,verdict\nhi,post,ok\nfool,comment,label\n", ["hi", "fool"]),
+        ("a.csv", "id,word,label,said\n1,fool,HOF,you fool\n2,day,NOT,fine day\n", ["you fool", "fine day"]),
+        ("a.csv", 'id,text\n1,"Well, we have\n2,000 clowns"\n', ["Well, we have\n2,000 clowns"]),
+        ("a.csv", "Posts\n\ntext\nhello\ncomment\n", ["hello", "comment"]),
+        ("a.csv", 'id,text\n1,"Hi" he said\n', ['"Hi" he said']),
+        ("a.csv", "id,text\n", []),
+        ("a.tsv", 'who\ttext\nann\t"open\nbo\tfool\ncy\t6 feet 2"\n', ['"open', "fool", '6 feet 2"']),
+        ("a.txt", "Like, comment, post\nno, no, no\n", ["Like, comment, post", "no, no, no"]),
+        ("a.txt", "text,label\nfool,HOF\n", ["fool"]),
+        ("a.json", '{"text": ["a", "b"], "meta": [{"n": 1}, {"n": 2}]}', ["a", "b"]),
+    ],
+)
+def test_no_row_is_dropped_or_merged_for_what_it_says(tmp_path, name, content, expected):
+    assert texts(write_text(tmp_path / name, content)) == expected
+
+
+def test_the_columns_used_and_the_rows_skipped_are_told(tmp_path):
+    told = []
+    path = write_text(tmp_path / "a.csv", "Export\nid,text\n1,hi\n,\nid,text\n2,bye\n")
+    assert len(list(read_posts(path, tell=told.append))) == 2
+    assert told == [
+        "a.csv: posts in 'text', ids in 'id'.",
+        "a.csv: skipped rows above the header, from 'Export': 1.",
+        "a.csv: skipped rows that are empty or repeat the header: 2.",
+    ]
+
+
+def write_sheets(path, **sheets):
+    book = Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_every_sheet_of_posts_is_read(tmp_path):
+    may, june = [["id", "text"], [1, "hi"]], [["Title"], ["Text", "ID", "note"], ["fool", 2]]
+    path, told = write_sheets(tmp_path / "a.xlsx", May=may, Guide=[["Be fair"]], June=june), []
+    posts = list(read_posts(path, tell=told.append))
+    assert [post.columns for post in posts] == [
+        {"id": 1, "text": "hi", "note": None, "sheet": "May"},
+        {"id": 2, "text": "fool", "note": None, "sheet": "June"},
+    ]
+    assert f"{posts[1].row}" == "3 of the sheet 'June'"
+    assert "read the sheets 'May', 'June', and not 'Guide'" in told[-1]
+    assert read(path, where=[("sheet", "june")]) == [("2", "fool")]
+
+
+def test_sheets_that_name_their_posts_differently_need_a_choice(tmp_path):
+    path = write_sheets(tmp_path / "a.xlsx", A=[["id", "tweet"], [1, "hi"]], B=[["code", "comment"], ["x", "y"]])
+    with pytest.raises(UserError, match="--text_column"):
+        read(path)
+    assert read(path, text_column="tweet") == [("1", "hi")]
 
 
 def test_rows_stream(tmp_path):
