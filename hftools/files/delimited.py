@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hftools.files.grids import Record, column_names, filled_width, find_header, grid_rows, title_notes
 from hftools.files.table import Table, file_error
@@ -18,6 +18,7 @@ _SEPARATORS = "\t,;|"
 _NO_SEPARATOR, _HIDDEN_RETURN = "\ud801", "\ud800"
 # A writer that quotes leaves no lone quote inside a cell.
 _LONE_QUOTE = re.compile(r'[^\t"]"[^\t"\r]')
+_QUOTED = re.compile(r'"[^"]*"')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
@@ -40,7 +41,8 @@ def find_layout(head: list[str], vocabulary: Vocabulary) -> Layout:
         position = find_header(rows, vocabulary)
         header, width = rows[position], filled_width(rows[position])
         fits = width > 1 and len(next(filter(filled_width, rows[position + 1 :]), ())) in (width, len(header))
-        padded = head[ends[position] - 1].count(f"{separator} ") >= width - 1 > 0
+        header_lines = head[ends[position - 1] if position else 0 : ends[position]]
+        padded = _QUOTED.sub("", "".join(header_lines)).count(f"{separator} ") >= width - 1 > 0
         layout = Layout(separator, header, rows[:position], ends[position], padded)
         return (bool(vocabulary.text_names(header)) + fits, -ends[position], len(header)), layout
 
@@ -115,7 +117,7 @@ def _records(path: Path, head: list[str], rest: Iterator[str], layout: Layout, n
         number += len(taken)
 
 
-def _unquote(taken: list[str], lines: Iterator[str], dialect: "csv._reader.Dialect") -> list[str]:
+def _unquote(taken: list[str], lines: Iterator[str], dialect: Any) -> list[str]:
     """The cells of the row that starts in `taken`, which gains its other lines. No cells, if it is not valid CSV."""
 
     def feed() -> Iterator[str]:
