@@ -8,12 +8,13 @@ import numpy as np
 from hftools.audit.detector import choose_hateful
 from hftools.audit.settings import AuditSettings
 from hftools.augmentation.identities import mentioned_groups
+from hftools.data.examples import Labelled
 from hftools.data.known import KNOWN, known_file
-from hftools.data.labelled import Reading, conformed, read_training
+from hftools.data.labelled import conformed, read_training
 from hftools.data.labels import match_label
+from hftools.data.reading import Reading
 from hftools.data.schema import Task
 from hftools.data.tables import read_table
-from hftools.data.targets import Labelled
 from hftools.files.options import TableOptions
 from hftools.files.table import as_text, listed, well_formed
 
@@ -37,7 +38,7 @@ class Cases:
 
 def read_suite(path: Path | None) -> Cases:
     """A file in HateCheck's layout, or else HateCheck."""
-    name = path.name if path else KNOWN["hatecheck"].credit
+    name = path.name if path else KNOWN["hatecheck"].attribution
     table = read_table(path or known_file("hatecheck", "test"), _SUITE_OPTIONS)
     if len(table.named(SUITE_COLUMNS)) < len(SUITE_COLUMNS):
         raise table.error(

@@ -123,13 +123,13 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
     if "identity" in settings.methods:
         target = _harmless_target(corpus)
         for text in islice(harmless_sentences(random), round(len(rows) * settings.augment_share * HARMLESS_SHARE)):
-            yield "harmless", {"id": "identity", "text": text, corpus.task.column: target}
+            yield "harmless", {"id": "identity", "text": text, corpus.task.column: target, "source": "identity"}
     for method in settings.methods:
         sources = rows
         if method == "identity":
             sources = [row for row in rows if swappable_groups(row["text"])]
         elif method in WORD_METHODS and settings.augment_minority_only:
-            sources = _minority(rows, corpus.task)
+            sources = _minority(rows, corpus.task, corpus.labels)
         draw = _drawer(method, random)
         rounds, rest = divmod(settings.augment_share / len(settings.methods), 1)
         for row in sources * int(rounds) + random.sample(sources, round(len(sources) * rest)):
@@ -175,11 +175,11 @@ def _change_tagged(row: Row, change: Change, method: str, random: Random) -> Row
     return {**row, "text": "".join(pieces), "spans": moved}
 
 
-def _minority(rows: list[Row], task: Task) -> list[Row]:
+def _minority(rows: list[Row], task: Task, labels: list[str]) -> list[Row]:
     """Posts outside the largest class. With several labels or with spans, those that have any."""
     targets = [row[task.column] for row in rows]
     if isinstance(targets[0], list):
-        return [row for row, target in zip(rows, targets, strict=True) if any(target)]
+        return [row for row, target in zip(rows, targets, strict=True) if task.names_in(task.to_named(target, labels))]
     largest = mode(targets)
     return [row for row, target in zip(rows, targets, strict=True) if target != largest]
 

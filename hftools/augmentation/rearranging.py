@@ -24,6 +24,9 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
     if not added:
         return corpus
     rows = [row for index, row in enumerate(train.to_list()) if index not in replaced]
-    rows += [{"id": f"rearranged-{n}", "text": text, task.column: target} for n, (text, target) in enumerate(added)]
+    rows += [
+        {"id": f"rearranged-{n}", "text": text, task.column: target, "source": "rearranged"}
+        for n, (text, target) in enumerate(added)
+    ]
     splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(rows, features=train.features)})
     return replace(corpus, splits=splits, original_train=train, notes=[*corpus.notes, note])

@@ -1,45 +1,60 @@
 """From the data flags to train, validation and test splits with fixed columns."""
 
-import hashlib
-import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
 from hftools.data.arguments import DataArguments
+from hftools.data.descriptions import Description
 from hftools.data.duplicates import duplicate_key
-from hftools.data.labelled import Reading, conformed, parse_label_map, read_held_out, translated
-from hftools.data.mixing import mix_labels, unused_mappings
+from hftools.data.examples import Labelled
+from hftools.data.history import History
+from hftools.data.labelled import read_held_out, translated
+from hftools.data.mixing import aligned, read_mix
+from hftools.data.partition import Partition, fingerprint
 from hftools.data.posts import read_posts
-from hftools.data.schema import Task
-from hftools.data.sources import find_sources, split_entries
-from hftools.data.splits import Item, folds, hold_out, subsample
+from hftools.data.reading import Reading
+from hftools.data.schema import UNKNOWN, Task
+from hftools.data.sources import find_sources
+from hftools.data.splits import SPLIT_NAMES, Item, count_units, folds
 from hftools.data.tables import read_table
-from hftools.data.targets import Labelled
 from hftools.errors import UserError
 from hftools.files.options import TableOptions
 
-SPLITS = ("train", "validation", "test")
+SPLITS = tuple(SPLIT_NAMES)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """`notes` count what was left out or changed. `unlabelled_test` is a test file to write a submission for."""
+    """Each split has `id`, `text`, its task's target, `source` and, under --split_by, `group`.
+
+    `notes` count what was left out or changed. `unlabelled_test` is a test file to write a submission for.
+    """
 
     splits: DatasetDict
     task: Task
     labels: list[str]
     name: str = ""
-    credit: str = ""
+    sources: list[Description] = field(default_factory=list, repr=False)
     is_sample: bool = False
     notes: list[str] = field(default_factory=list)
     unlabelled_test: str | None = None
+    test_options: TableOptions = TableOptions()
+    # For validation and test, the sources that lack it and so give a share of their training posts.
+    drawn_from: dict[str, list[int]] = field(default_factory=dict)
     test_is_given: bool = True
+    history: History = field(default_factory=History, repr=False)
     never_trained_on: dict[str, set[str]] = field(default_factory=dict, repr=False)
     original_train: Dataset | None = None
+
+    @property
+    def credit(self) -> str:
+        return ". ".join(dict.fromkeys(source.attribution or source.name for source in self.sources))
 
     @property
     def train_posts(self) -> Dataset:
@@ -47,74 +62,93 @@ class Corpus:
         return self.splits["train"] if self.original_train is None else self.original_train
 
     def fingerprints(self) -> dict[str, str]:
-        """A SHA-256 of each split's texts and targets, in order."""
-        digests = {}
-        for name, split in self.splits.items():
-            content = split.select_columns(["text", self.task.column])[:]
-            digests[str(name)] = hashlib.sha256(json.dumps([self.labels, content], sort_keys=True).encode()).hexdigest()
-        return digests
+        columns = ["text", self.task.column]
+        return {
+            str(name): fingerprint(self.labels, one.select_columns(columns)[:]) for name, one in self.splits.items()
+        }
+
+    def source_facts(self) -> list[dict[str, Any]]:
+        """Each source's name, credit and terms, and its count of posts in each split."""
+        splits = {**self.splits, "train": self.train_posts}
+        counts = {name: Counter(split["source"][:]) for name, split in splits.items() if self.sources}
+        return [
+            {"name": one.name, "credit": one.credit, "terms": one.terms}
+            | {split: own[one.name] for split, own in counts.items()}
+            for one in self.sources
+        ]
 
 
-def load_corpus(arguments: DataArguments, task: Task) -> Corpus:
-    """Read, check and split the data. Between one label and several, `task` only settles what the file leaves open."""
-    sources = find_sources(arguments, task)
-    parts = [source.read(task) for source in sources]
-    task, labels = mix_labels(sources, [part["train"] for part in parts])
-    notes = unused_mappings(sources, parts)
-    items: dict[str, list[Item]] = {split: [] for split in SPLITS}
-    for number, (source, part) in enumerate(zip(sources, parts, strict=True)):
-        prefix = f"{source.name}:" if len(sources) > 1 else ""
-        for split, labelled in part.items():
-            items[split] += _items(labelled, labels, number, prefix)
-            notes += [prefix + note.removeprefix(prefix) for note in labelled.notes]
-        if "test" in source.tables and "test" not in part:
-            notes.append(f"The test file has no labels, so test scores are on a part of {source.name}.")
-    unlabelled = arguments.test_file if "test" not in parts[0] else None
-    own_files = {"validation": arguments.validation_file, "test": arguments.test_file and not unlabelled}
+def load_corpus(
+    arguments: DataArguments, task: Task, history: History | None = None, *, for_folds: bool = False
+) -> Corpus:
+    """Read, check and split the data. Between one label and several, `task` only settles what the files leave open.
+
+    `history` is that of the model to start from. For folds nothing is sampled yet: each draws its own sample.
+    """
+    name, sources = find_sources(arguments)
+    mix, descriptions = read_mix(sources, task), [source.description for source in sources]
+    own_files = {part.split: part for source in sources for part in source.parts if part.is_own_file}
+    given = {piece.split for piece in mix.pieces if piece.split in own_files and not piece.from_training_file}
+    partition = Partition({split: [] for split in SPLITS}, mix.task, mix.labels, arguments, history or History())
+    in_training_files, replaced = [], []
+    for piece in mix.pieces:
+        prefix = f"{sources[piece.source].name}:" if len(sources) > 1 else ""
+        items = _items(piece.labelled, mix.labels, piece.source, prefix)
+        in_training_files += items if piece.from_training_file else []
+        if piece.from_training_file and piece.split in given:
+            replaced += items
+            partition.notes.append(f"Left out {piece.split} rows, which --{piece.split}_file replaces: {len(items):,}.")
+        else:
+            partition.items[piece.split] += items
+    has = {(piece.source, piece.split) for piece in mix.pieces}
+    trained = sorted(number for number, split in has if split == "train")
     lacking = {
-        split: [number for number, part in enumerate(parts) if split not in part and not has_file]
-        for split, has_file in own_files.items()
+        split: [one for one in trained if (one, split) not in has and split not in given] for split in SPLITS[1:]
     }
-    notes += _complete_splits(items, lacking, task, arguments)
-    name, credit = " + ".join(source.name for source in sources), "; ".join(source.credit for source in sources)
-    is_sample = not (arguments.dataset or arguments.train_file)
+    partition.presume_history(in_training_files, [source.name for source in sources], lacking)
+    partition.complete(lacking)
+    if not for_folds:
+        partition.keep_to_size(descriptions)
     corpus = Corpus(
-        _datasets(items, task, labels),
-        task,
-        labels,
+        _datasets(partition, descriptions),
+        mix.task,
+        mix.labels,
         name,
-        credit,
-        is_sample,
-        notes,
-        unlabelled,
-        len(lacking["test"]) < len(parts),
+        descriptions,
+        arguments.is_sample,
+        mix.notes + partition.notes,
+        drawn_from=lacking,
+        test_is_given=len(lacking["test"]) < len(trained),
+        history=partition.history,
     )
-    if unlabelled:
-        posts = read_posts(unlabelled, TableOptions(sources[0].reading.text_column))
-        return without_posts(corpus, (post.text for post in posts), Path(unlabelled).name)
-    return corpus
+    if replaced:
+        corpus = without_posts(corpus, (item.text for item in replaced), "the rows that were left out")
+    if not arguments.test_file or "test" in given:
+        return corpus
+    corpus = replace(corpus, unlabelled_test=arguments.test_file, test_options=own_files["test"].reading.options)
+    posts = read_posts(arguments.test_file, corpus.test_options)
+    return without_posts(corpus, (post.text for post in posts), Path(arguments.test_file).name)
 
 
 def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Corpus]:
     """Pool all but a test set that was given. Each fold in turn is `test`, and the rest is split afresh."""
-    task, seed = corpus.task, arguments.split_seed
-    pool = [
-        item
-        for split in (SPLITS[:2] if corpus.test_is_given else SPLITS)
-        for item in _split_items(corpus.splits[split], task)
-    ]
-    distinct = len({item.key for item in pool})
-    if not 2 <= k <= distinct:
-        raise UserError(f"Expected between 2 and {distinct:,} folds, one for each distinct post at most, but got {k}.")
-    for number, (rest, fold) in enumerate(folds(pool, task, k, seed), 1):
-        train, validation = hold_out(rest, task, arguments.validation_size, seed)
-        items = {"train": train, "validation": validation, "test": fold}
-        copies = len(pool) - sum(map(len, items.values()))
-        notes = _keep_to_size(items, task, arguments)
-        splits = _datasets(items, task, corpus.labels)
+    pool = [item for split in (SPLITS[:2] if corpus.test_is_given else SPLITS) for item in _split_items(corpus, split)]
+    barred = corpus.history.barred("test", pool)
+    if not 2 <= k <= (most := count_units(pool, barred)):
+        unit = "group" if any(item.group for item in pool) else "distinct post"
+        unit += " that is new to --model" if barred else ""
+        raise UserError(f"Expected between 2 and {most:,} folds, one for each {unit} at most, but got {k}.")
+    sources = [replace(source, held_out_cap=None) for source in corpus.sources]
+    for number, (rest, fold) in enumerate(folds(pool, corpus.task, k, arguments.split_seed, barred), 1):
+        items = {"train": rest, "validation": [], "test": fold}
+        partition = Partition(items, corpus.task, corpus.labels, arguments, corpus.history)
+        partition.draw("validation")
+        copies = len(pool) - sum(map(len, partition.items.values()))
+        partition.keep_to_size(sources)
+        splits = _datasets(partition, sources)
         note = f"Fold {number} of {k} splits the posts afresh: {describe_sizes(splits)}."
-        notes.append(note + (f" Left out further copies of held-out posts: {copies:,}." if copies else ""))
-        resplit = replace(corpus, splits=splits, notes=[*corpus.notes, *notes], unlabelled_test=None)
+        note += f" Left out further copies of held-out posts: {copies:,}." if copies else ""
+        resplit = replace(corpus, splits=splits, notes=[*corpus.notes, *partition.notes, note], unlabelled_test=None)
         for source, keys in corpus.never_trained_on.items():
             resplit = _without_keys(resplit, keys, source)
         yield resplit
@@ -148,81 +182,71 @@ def load_labelled(
     labels: Sequence[str],
     *,
     options: TableOptions = TableOptions(),
-    label_column: str | None = None,
     labels_file: Path | str | None = None,
-    label_map: str | None = None,
+    **settings: Any,
 ) -> tuple[Dataset, list[str]]:
-    """Every scored row of one file, with a model's labels, and notes on how it was read."""
-    reading = Reading(options.text_column, split_entries(label_column), parse_label_map(split_entries(label_map)))
-    model = Labelled(Path(path), task, reading.label_columns, [], list(labels))
+    """Every scored row of one file, with a model's labels, and notes. `settings` are fields of `Reading`, as flags."""
+    reading = Reading(options.text_column).updated({key: one for key, one in settings.items() if one is not None})
+    labels_table = read_table(labels_file, TableOptions(encoding=options.encoding)) if labels_file else None
     labelled = read_held_out(
-        read_table(path, options), read_table(labels_file) if labels_file else None, model, reading
+        read_table(path, options), labels_table, Labelled(Path(path), task, [], [], list(labels)), reading
     )
-    labelled = translated(labelled, labels)
-    return _dataset(_items(labelled, labels), task), labelled.notes
-
-
-def _complete_splits(
-    items: dict[str, list[Item]], lacking: dict[str, list[int]], task: Task, arguments: DataArguments
-) -> list[str]:
-    """Take the given held-out posts out of training, then split off what some sources lack."""
-    notes = []
-    for split in ("test", "validation"):
-        keys = {item.key for item in items[split]}
-        kept = [item for item in items["train"] if item.key not in keys]
-        if removed := len(items["train"]) - len(kept):
-            notes.append(f"Removed training posts that are also in the {split} data: {removed:,}.")
-        items["train"] = kept
-    if shared := sum(item.key in keys for item in items["test"]):
-        notes.append(f"Kept test posts that are also in the validation data: {shared:,}.")
-    for split, share in (("test", arguments.test_size), ("validation", arguments.validation_size)):
-        if lacking[split]:
-            rest, held = hold_out(items["train"], task, share, arguments.split_seed, lacking[split])
-            copies = len(items["train"]) - len(rest) - len(held)
-            notes.append(
-                f"Held out for {split}: {len(held):,}." + (f" Left out their copies: {copies:,}." if copies else "")
-            )
-            items["train"], items[split] = rest, items[split] + held
-    return notes + _keep_to_size(items, task, arguments)
-
-
-def _keep_to_size(items: dict[str, list[Item]], task: Task, arguments: DataArguments) -> list[str]:
-    size, available = arguments.max_train_samples, len(items["train"])
-    if not size or size >= available:
-        return []
-    items["train"] = subsample(items["train"], task, size, arguments.split_seed)
-    return [f"Training on a sample of {size:,} of {available:,} posts (--max_train_samples)."]
+    labelled = aligned(translated(labelled, labels) if task.exclusive else labelled, task, labels)
+    return _dataset(_items(labelled, labels), task, [Path(path).name]), labelled.notes
 
 
 def _items(labelled: Labelled, labels: Sequence[str], source: int = 0, prefix: str = "") -> list[Item]:
+    items = []
+    for example in labelled.examples:
+        target = labelled.task.to_target(example.target, labels)
+        if example.unknown:
+            target = [
+                one or (UNKNOWN if name in example.unknown else 0) for name, one in zip(labels, target, strict=True)
+            ]
+        items.append(
+            Item(prefix + example.id, example.text, target, duplicate_key(example.text), source, example.group)
+        )
+    return items
+
+
+def _split_items(corpus: Corpus, split: str) -> list[Item]:
+    rows, numbers = corpus.splits[split][:], {source.name: number for number, source in enumerate(corpus.sources)}
+    blank = [""] * len(rows["id"])
+    columns = (rows["id"], rows["text"], rows[corpus.task.column], rows.get("source", blank), rows.get("group", blank))
     return [
-        Item(prefix + identifier, text, labelled.task.to_target(target, labels), duplicate_key(text), source)
-        for identifier, text, target, _ in conformed(labelled, labels).examples
+        Item(identifier, text, target, duplicate_key(text), numbers.get(source, 0), group or "")
+        for identifier, text, target, source, group in zip(*columns, strict=True)
     ]
 
 
-def _split_items(split: Dataset, task: Task) -> list[Item]:
-    rows = split[:]
-    cells = zip(rows["id"], rows["text"], rows[task.column], strict=True)
-    return [Item(identifier, text, target, duplicate_key(text)) for identifier, text, target in cells]
-
-
-def _datasets(items: dict[str, list[Item]], task: Task, labels: list[str]) -> DatasetDict:
+def _datasets(partition: Partition, sources: Sequence[Description]) -> DatasetDict:
+    items, task = partition.items, partition.task
+    grouped = any(item.group for own in items.values() for item in own)
     for split in SPLITS:
         if not items[split]:
+            need = "posts in several groups (--split_by)" if grouped else "a few distinct posts"
+            need += " that --model has not learnt from" if partition.history.learnt else ""
             raise UserError(
-                f"No posts are left for the {split} split. Each label needs a few distinct posts, "
+                f"No posts are left for the {split} split. Each label needs {need}, "
                 "and the training file must differ from the validation and test files."
             )
-    if task is Task.SINGLE_LABEL:
+    if task.exclusive and not task.per_token:
         trained = {item.target for item in items["train"]}
-        if missing := [label for index, label in enumerate(labels) if index not in trained]:
+        if missing := [label for index, label in enumerate(partition.labels) if index not in trained]:
             raise UserError(
                 f"No training post with the label {missing[0]!r} is left after splitting. Add more of them."
             )
-    return DatasetDict({split: _dataset(items[split], task) for split in SPLITS})
+    names = [source.name for source in sources] or [""]
+    return DatasetDict({split: _dataset(items[split], task, names, grouped) for split in SPLITS})
 
 
-def _dataset(items: list[Item], task: Task) -> Dataset:
-    schema = pa.schema({"id": pa.string(), "text": pa.string(), task.column: task.arrow_type()})
-    return Dataset(pa.table([[item[position] for item in items] for position in range(3)], schema=schema))
+def _dataset(items: list[Item], task: Task, source_names: list[str], grouped: bool = False) -> Dataset:
+    columns = {
+        "id": pa.array([item.id for item in items], pa.string()),
+        "text": pa.array([item.text for item in items], pa.string()),
+        task.column: pa.array([item.target for item in items], task.arrow_type()),
+        "source": pa.array([source_names[item.source] for item in items], pa.string()),
+    }
+    if grouped:
+        columns["group"] = pa.array([item.group for item in items], pa.string())
+    return Dataset(pa.table(columns))

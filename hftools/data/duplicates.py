@@ -1,5 +1,6 @@
 """When two posts count as the same post."""
 
+import hashlib
 import html
 import re
 import string
@@ -16,3 +17,8 @@ def duplicate_key(text: str) -> str:
     """The text without its case, entities, links, mentions, retweet marks, punctuation and spacing."""
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", html.unescape(text))).casefold()
     return " ".join(_PUNCTUATION.sub(" ", _NOISE.sub(" ", text)).split())
+
+
+def digest(text: str) -> str:
+    """A short hash by which a post is recognised without being stored."""
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()

@@ -1,109 +1,86 @@
-"""The data sets that `--dataset` knows by name. A new one is a row in this table."""
+"""The data sets that `--dataset` knows by name, and where any described file is found. A new set is a file in sets/."""
 
+import hashlib
+import logging
 import os
-import shutil
-from dataclasses import dataclass, field
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
+from typing import Any
 
+from hftools.data.descriptions import Description, File, read_description
+from hftools.data.duplicates import digest
 from hftools.errors import UserError
-from hftools.files.atomic import atomic_file
-
-_GITHUB = "https://raw.githubusercontent.com"
-
-
-@dataclass(frozen=True)
-class KnownDataset:
-    """`home` is a Hub data set or a URL, where files may have other (`published`) names and numbered `classes`."""
-
-    credit: str
-    home: str
-    files: dict[str, str]
-    published: dict[str, str] = field(default_factory=dict)
-    classes: tuple[str, ...] = ()
-
+from hftools.files.table import Table
 
 KNOWN = {
-    "olid": KnownDataset(
-        "OLID (Zampieri et al. 2019), as split by TweetEval (Barbieri et al. 2020)",
-        "cardiffnlp/tweet_eval",
-        {"train": "train.csv", "validation": "dev.csv", "test": "test.csv"},
-        {split: f"offensive/{split}-00000-of-00001.parquet" for split in ("train", "validation", "test")},
-        ("NOT", "HOF"),
-    ),
-    "davidson": KnownDataset(
-        "Davidson et al. 2017 (MIT licence)",
-        f"{_GITHUB}/t-davidson/hate-speech-and-offensive-language/master/data",
-        {"train": "labeled_data.csv"},
-    ),
-    "jigsaw": KnownDataset(
-        "Jigsaw's Toxic Comment Classification Challenge (CC0; the comments are Wikipedia's, CC BY-SA 3.0)",
-        "thesofakillers/jigsaw-toxic-comment-classification-challenge",
-        {"train": "train.csv", "test": "test.csv", "test_labels": "test_labels.csv"},
-    ),
-    "toxic_spans": KnownDataset(
-        "SemEval-2021 Task 5, Toxic Spans Detection (Pavlopoulos et al. 2021, CC0)",
-        f"{_GITHUB}/ipavlopoulos/toxic_spans/master/SemEval2021/data",
-        {"train": "tsd_train.csv", "validation": "tsd_trial.csv", "test": "tsd_test.csv"},
-    ),
-    "vihos": KnownDataset(
-        "ViHOS (Hoang et al. 2023, MIT licence)",
-        f"{_GITHUB}/phusroyal/ViHOS/a5a51d92c2fb3bdd96f6f3fa698a1f461037a632/data/Sequence_labeling_based_version/Word",
-        {"train": "train_BIO_Word.csv", "validation": "dev_BIO_Word.csv", "test": "test_BIO_Word.csv"},
-    ),
-    "dynahate": KnownDataset(
-        "Dynahate (Vidgen et al. 2021), as split by Röttger et al. 2022 (no licence stated)",
-        f"{_GITHUB}/paul-rottger/efficient-low-resource-hate-detection/2d646df028856ff1d99024229c5de022646ff97e"
-        "/0_data/main/1_clean/dyn21_en",
-        {"train": "train.csv", "validation": "dev.csv", "test": "test.csv"},
-        {"train": "train/train_20000_rs1.csv", "validation": "dev_500.csv", "test": "test_2000.csv"},
-        ("nothate", "hate"),
-    ),
-    "hatecheck": KnownDataset(
-        "HateCheck (Röttger et al. 2021, CC BY 4.0)",
-        f"{_GITHUB}/paul-rottger/hatecheck-data/main",
-        {"test": "test_suite_cases.csv"},
-    ),
+    path.stem: read_description(path, is_known=True) for path in sorted(Path(__file__).with_name("sets").glob("*.yaml"))
 }
-REGISTRATION = {
-    "hasoc": "https://hasocfire.github.io/hasoc/",
-    "hatenorm": "https://hasocfire.github.io/hasoc/2023/dataset.html",
-}
+
+
+def recognise(table: Table) -> Description | None:
+    """The known data set whose telling columns this table has."""
+    recognisable = (known for known in KNOWN.values() if known.recognised_by)
+    return next((one for one in recognisable if len(table.named(one.recognised_by)) == len(one.recognised_by)), None)
 
 
 def known_file(name: str, split: str) -> Path:
-    """One file of a known data set: under $HFTOOLS_DATA/NAME if that variable is set, else downloaded once."""
     if name not in KNOWN or split not in KNOWN[name].files:
         raise UserError(f"There is no {split} split of a data set {name!r}. The known names are {', '.join(KNOWN)}.")
-    dataset = KNOWN[name]
-    if folder := os.environ.get("HFTOOLS_DATA"):
-        path = Path(folder, name, dataset.files[split])
-        if not path.is_file():
-            raise UserError(
-                f"HFTOOLS_DATA is set, but {path} is missing. Put it there, or unset it to download {name}."
-            )
-        return path
+    return locate(KNOWN[name], KNOWN[name].files[split][0])
+
+
+def locate(description: Description, file: File) -> Path:
+    """Beside the user's description, or for a known set under $HFTOOLS_DATA/NAME if that is set; else downloaded."""
+    name = description.known_as or description.name
+    if description.folder:
+        path, remedy = description.folder / Path(file.path).expanduser(), f"put {file.path} beside its description"
+        if path.is_file() or not description.url:
+            return _verified(path, file) if path.is_file() else path
+    elif folder := os.environ.get("HFTOOLS_DATA"):
+        # These copies are not verified: they may be subsets or other editions.
+        if (path := Path(folder, name, file.path)).is_file():
+            return path
+        advice = f"Put it there, or unset it to download {name}." if description.url else description.how_to_get
+        raise UserError(f"HFTOOLS_DATA is set, but {path} is missing. {advice}")
+    else:
+        remedy = f"set HFTOOLS_DATA to a folder that holds {name}/{file.path}"
+        if not description.url:
+            raise UserError(f"{name} cannot be downloaded. {description.how_to_get} Then {remedy}.")
     try:
-        return _download(name, dataset.home, dataset.published.get(split, dataset.files[split]))
-    except (OSError, HTTPException) as error:
+        return _download(description, file)
+    except (OSError, ValueError) as error:
         raise UserError(
-            f"Could not download {name} from {dataset.home} ({error}). Check the connection, or set HFTOOLS_DATA "
-            f"to a folder that holds {name}/{dataset.files[split]}."
+            f"Could not download {name} from {description.url} ({error}). Check the connection, or {remedy}."
         ) from None
 
 
-def _download(name: str, home: str, file_name: str) -> Path:
+def _verified(path: Path, file: File) -> Path:
+    if file.sha256:
+        with path.open("rb") as content:
+            found = hashlib.file_digest(content, "sha256").hexdigest()
+        if found != file.sha256.lower():
+            raise UserError(
+                f"Expected {path} to have the SHA-256 {file.sha256}, but found {found}. "
+                "Restore the file, or change `sha256` in its description."
+            )
+    return path
+
+
+def _download(description: Description, file: File) -> Path:
+    import pooch
     from huggingface_hub import cached_assets_path, constants, hf_hub_download
 
-    if "://" not in home:
-        return Path(hf_hub_download(home, file_name, repo_type="dataset"))
-    path = cached_assets_path("hftools", name) / file_name
-    if not path.exists():
+    def fetch(*arguments: Any) -> None:
         if constants.HF_HUB_OFFLINE:
             raise ConnectionError("HF_HUB_OFFLINE is set")
-        with urlopen(f"{home}/{file_name}", timeout=30) as response, atomic_file(path) as file:
-            shutil.copyfileobj(response, file)
-            if response.length:
-                raise ConnectionError("the download was cut short")
-    return path
+        pooch.HTTPDownloader(timeout=30)(*arguments)
+
+    if "://" not in description.url:
+        repo, _, revision = description.url.partition("@")
+        return _verified(Path(hf_hub_download(repo, file.remote, repo_type="dataset", revision=revision or None)), file)
+    url = f"{description.url.rstrip('/')}/{file.remote}"
+    if description.folder:
+        path = cached_assets_path("hftools", digest(url)) / Path(file.path).name
+    else:
+        path = cached_assets_path("hftools", description.known_as) / file.remote
+    pooch.get_logger().setLevel(logging.WARNING)
+    return Path(pooch.retrieve(url, file.sha256 and f"sha256:{file.sha256}", path.name, path.parent, downloader=fetch))

@@ -1,151 +1,202 @@
-"""Where a run's data comes from: the user's files, known data sets, the Hub, or the bundled sample."""
+"""Where a run's data comes from: the user's files, described data sets, the Hub, or the bundled sample."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from hftools.data.arguments import DataArguments
-from hftools.data.known import KNOWN, REGISTRATION, known_file
-from hftools.data.label_columns import JIGSAW
-from hftools.data.labelled import NoLabelsError, Reading, parse_label_map, read_held_out, read_training
-from hftools.data.schema import Task
+from hftools.data.arguments import FOR_OWN_FILES, DataArguments
+from hftools.data.converters import CONVERTERS
+from hftools.data.descriptions import Description, File, read_description
+from hftools.data.known import KNOWN, locate
+from hftools.data.reading import Reading, as_string, split_entries
+from hftools.data.splits import SPLIT_NAMES
 from hftools.data.tables import read_table
-from hftools.data.targets import Labelled
 from hftools.errors import UserError
 from hftools.files.memory import InMemory
 from hftools.files.options import TableOptions
-from hftools.files.table import Row, Table, listed
+from hftools.files.table import Table, listed
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 
 _SAMPLE_CREDIT = "The sample bundled with hftools: model-written and model-labelled"
-_SAMPLE_COLUMNS = {Task.SINGLE_LABEL: ["task_1"], Task.MULTI_LABEL: list(JIGSAW), Task.TAGGING: ["spans"]}
-_HUB_SPLITS = {"train": ("train",), "validation": ("validation", "valid", "val", "dev"), "test": ("test",)}
-_HATECHECK_REFUSAL = (
-    "HateCheck is for evaluation only: a model tuned on it can no longer be judged by it. Use hftools audit."
-)
+_MAX_NESTING = 5
+
+
+@dataclass(frozen=True)
+class Part:
+    """One table of a data set. `open_labels` gives the file of its labels, if they come apart."""
+
+    split: str
+    open: Callable[[TableOptions], Table]
+    reading: Reading
+    open_labels: Callable[[], Table] | None = None
+    is_own_file: bool = False
 
 
 @dataclass(frozen=True)
 class Source:
-    """One data set, with a way to open each of its splits and, under `test_labels`, its file of labels."""
+    description: Description
+    parts: list[Part]
 
-    name: str
-    credit: str
-    tables: dict[str, Callable[[], Table]]
-    reading: Reading
-
-    def read(self, wish: Task) -> dict[str, Labelled]:
-        """The splits that have labels."""
-        parts = {"train": read_training(self._tuning_table("train"), wish, self.reading)}
-        if "validation" in self.tables:
-            parts["validation"] = read_held_out(self._tuning_table("validation"), None, parts["train"], self.reading)
-        if "test" in self.tables:
-            labels = self.tables["test_labels"]() if "test_labels" in self.tables else None
-            with suppress(NoLabelsError):
-                parts["test"] = read_held_out(self.tables["test"](), labels, parts["train"], self.reading)
-        return parts
-
-    def _tuning_table(self, split: str) -> Table:
-        table = self.tables[split]()
-        if len(table.named(("functionality", "test_case", "label_gold"))) == 3:
-            raise table.error(_HATECHECK_REFUSAL)
-        return table
+    @property
+    def name(self) -> str:
+        return self.description.name
 
 
-def find_sources(arguments: DataArguments, wish: Task) -> list[Source]:
-    """The data sets that the flags name. The user's own validation and test files replace theirs."""
-    names = list(dict.fromkeys(split_entries(arguments.dataset)))
-    own_name = Path(arguments.train_file).name if arguments.train_file else None
-    reading = partial(_reading, arguments, [*filter(None, [own_name]), *names])
-    if not names and not own_name:
-        chosen = reading("sample")
-        chosen = replace(chosen, label_columns=chosen.label_columns or _SAMPLE_COLUMNS[wish])
-        return [Source("sample", _SAMPLE_CREDIT, {"train": partial(read_table, SAMPLE)}, chosen)]
-    sources = [_named_source(name, arguments.dataset_config, reading(name)) for name in names]
-    if arguments.train_file and own_name:
-        train = partial(read_table, arguments.train_file, TableOptions(reading(own_name).text_column))
-        sources.insert(0, Source(own_name, f"The trainer's own file, {own_name}", {"train": train}, reading(own_name)))
-    files = {
-        "validation": arguments.validation_file,
-        "test": arguments.test_file,
-        "test_labels": arguments.test_labels_file,
-    }
-    for split, path in files.items():
-        for source in sources:
-            if path or (split == "test_labels" and arguments.test_file):
-                source.tables.pop(split, None)
-        if path:
-            sources[0].tables[split] = partial(read_table, path, TableOptions(sources[0].reading.text_column))
-    return sources
+def find_sources(arguments: DataArguments) -> tuple[str, list[Source]]:
+    """The data's name, and its sets with the user's files first. The user's held-out files replace the sets' own."""
+    datasets = list(dict.fromkeys(split_entries(arguments.dataset)))
+    mixes = [_describe(name, Path()) for name in datasets]
+    described = [one for mix in mixes for one in _members(mix, 0)]
+    paths = {flag: arguments.repeated(f"{flag}_file") for flag in ("train", "validation", "test", "test_labels")}
+    names = ["sample"] if arguments.is_sample else []
+    files = {flag: {_unique(Path(path).name, names): path for path in given} for flag, given in paths.items()}
+    described = [replace(one, name=_unique(one.name, names)) for one in described]
 
-
-def split_entries(flag: str | None) -> list[str]:
-    return [entry.strip() for entry in (flag or "").split(",") if entry.strip()]
-
-
-def _reading(arguments: DataArguments, names: list[str], name: str) -> Reading:
-    """The flags as they apply to one data set: entries that begin with `NAME:` are for that set alone."""
-
-    def entries(flag: str | None) -> tuple[list[str], list[str]]:
-        given = split_entries(flag)
-        own = [entry.removeprefix(f"{name}:") for entry in given if entry.startswith(f"{name}:")]
-        return own, [entry for entry in given if entry.partition(":")[0] not in names or ":" not in entry]
-
-    own_text, any_text = entries(arguments.text_column)
-    own_columns, any_columns = entries(arguments.label_column)
-    own_map, any_map = map(parse_label_map, entries(arguments.label_map))
-    return Reading(
-        ",".join(own_text or any_text) or None, list(dict.fromkeys(own_columns or any_columns)), any_map | own_map
-    )
-
-
-def _named_source(name: str, config: str | None, reading: Reading) -> Source:
-    key = name.lower()
-    if key == "hatecheck":
-        raise UserError(_HATECHECK_REFUSAL)
-    if key in REGISTRATION:
-        raise UserError(
-            f"The {key} files are handed out on registration, at {REGISTRATION[key]}. "
-            "Pass them as they are, with --train_file and --test_file."
+    def reading(name: str, base: Reading | None = None, inherited: Mapping[str, Any] | None = None) -> Reading:
+        general = arguments.settings_for(None, names)
+        if base:
+            general = {flag: value for flag, value in general.items() if flag not in FOR_OWN_FILES}
+        return (
+            (base or Reading()).updated(general).updated(inherited or {}).updated(arguments.settings_for(name, names))
         )
-    if key not in KNOWN:
-        return _hub_source(name, config, reading)
-    known = KNOWN[key]
-    tables: dict[str, Callable[[], Table]] = {split: partial(_known_table, key, split) for split in known.files}
-    if "test_labels" in tables and tables["test"]().named(JIGSAW):
-        del tables["test_labels"]  # This copy has the labels beside the posts.
-    return Source(key, known.credit, tables, reading)
+
+    def own_source(name: str, parts: list[Part]) -> Source:
+        return Source(Description(name, credit=f"The trainer's own file, {name}"), parts)
+
+    sources = [
+        own_source(name, [Part("train", partial(read_table, path), reading(name), is_own_file=True)])
+        for name, path in files["train"].items()
+    ]
+    title = " + ".join([*files["train"], *(mix.name for mix in mixes)]) or "sample"
+    for description in described:
+        parts = _parts(description, arguments.dataset_config)
+        kept = (part for part in parts if part.split == "train" or not files[part.split])
+        sources.append(
+            Source(description, [replace(one, reading=reading(description.name, one.reading)) for one in kept])
+        )
+    if arguments.is_sample:
+        sample = Part("train", partial(read_table, SAMPLE), reading("sample"))
+        sources.append(Source(Description("sample", credit=_SAMPLE_CREDIT), [sample]))
+
+    first, is_mix = arguments.settings_for(sources[0].name, names), len(sources) > 1
+    inherited = {flag: first[flag] for flag in ("text_column", "label_column", "label_map") if flag in first}
+    for split in ("validation", "test"):
+        for name, path in files[split].items():
+            part = Part(split, partial(read_table, path), reading(name, None, inherited), is_own_file=True)
+            for labels_name, labels_path in files["test_labels"].items() if split == "test" else ():
+                options = Reading(encoding=part.reading.encoding).updated(arguments.settings_for(labels_name, names))
+                part = replace(part, open_labels=partial(read_table, labels_path, options.options))
+            if is_mix:
+                sources.append(own_source(name, [part]))
+            else:
+                sources[0].parts.append(part)
+    return title, sources
 
 
-def _known_table(name: str, split: str) -> Table:
-    table = read_table(known_file(name, split))
-    if not KNOWN[name].classes or "label" not in table.columns:
-        return table
-    names = {str(number): label for number, label in enumerate(KNOWN[name].classes)}
-    rows = (Row(number, row | {"label": names.get(str(row["label"]), row["label"])}) for number, row in table.rows)
-    return Table(table.path, table.columns, rows)
+def _unique(name: str, names: list[str]) -> str:
+    """The name, numbered if it is taken, and now among `names`."""
+    numbered = (name if number == 1 else f"{name}#{number}" for number in range(1, len(names) + 2))
+    names.append(next(candidate for candidate in numbered if candidate not in names))
+    return names[-1]
 
 
-def _hub_source(name: str, config: str | None, reading: Reading) -> Source:
+def _describe(name: str, folder: Path) -> Description:
+    """A Hub data set has no `files`, and its id or folder as `url`."""
+    path = folder / Path(name).expanduser()
+    if name.endswith((".yaml", ".yml")):
+        return read_description(path)
+    if name.lower() in KNOWN:
+        return KNOWN[name.lower()]
+    if path.is_file():
+        raise UserError(f"--dataset takes a name or a YAML description, and {name} is a file. Pass it as --train_file.")
+    if "/" not in name and not path.is_dir():
+        raise UserError(f"Expected a Hub id (owner/name), a YAML file or one of {', '.join(KNOWN)}, but got {name!r}.")
+    name, url = (path.resolve().name, str(path)) if path.is_dir() else (name, name)
+    return Description(name, url=url, credit=f"The data set {name}; its card gives the credit and terms")
+
+
+def _members(mix: Description, depth: int) -> Iterator[Description]:
+    """The data sets of a mix, each with the keys of its entry on top. A data set is a mix of itself."""
+    if depth > _MAX_NESTING:
+        raise UserError(f"the mix {mix.name} includes itself. Remove it from its `sources`.")
+    if not mix.sources:
+        yield mix
+    for number, entry in enumerate(mix.sources, 1):
+        settings = {key: value for key, value in entry.items() if key != "dataset"}
+        try:
+            if not entry.keys() & {"dataset", "files"}:
+                raise UserError(f"expected `dataset` or `files`, but found {listed(entry)}.")
+            base = Description(f"{mix.name}-{number}", credit=mix.credit, terms=mix.terms)
+            base = _describe(as_string(entry["dataset"]), mix.folder or Path()) if "dataset" in entry else base
+            if base.sources and settings:
+                raise UserError(f"{base.name} is a mix, so {listed(settings)} must be set on its own sources.")
+            member = base.updated(settings, mix.folder)
+        except UserError as error:
+            raise UserError(f"{mix.name}, source {number}: {error}") from None
+        yield from _members(member, depth + 1)
+
+
+def _parts(description: Description, dataset_config: str | None) -> list[Part]:
+    def open_file(file: File, options: TableOptions) -> Table:
+        return read_table(locate(description, file), options)
+
+    if description.not_for_training:
+        raise UserError(description.not_for_training)
+    if not description.files:
+        if not description.url:
+            raise UserError(description.how_to_get)
+        return _hub_parts(description, description.dataset_config or dataset_config)
+    if "train" not in description.files:
+        raise UserError(
+            f"Expected `train` among the files of {description.name}, but found {listed(description.files)}."
+        )
+    if description.converter:
+        return [Part("train", partial(_converted, description), description.reading)]
+    parts = []
+    for split in SPLIT_NAMES:
+        for number, file in enumerate(description.files.get(split, [])):
+            part = Part(split, partial(open_file, file), description.reading.updated(file.settings))
+            if split == "test" and "test_labels" in description.files:
+                labels = description.files["test_labels"][number]
+                options = Reading(encoding=part.reading.encoding).updated(labels.settings).options
+                part = replace(part, open_labels=partial(open_file, labels, options))
+            parts.append(part)
+    return parts
+
+
+def _converted(description: Description, options: TableOptions) -> Table:
+    import pandas as pd
+
+    paths = [locate(description, file) for files in description.files.values() for file in files]
+    try:
+        rows, counts = CONVERTERS[description.converter](*paths)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise UserError(
+            f"Expected {listed(map(str, paths))} to be the files of {description.converter} as published, in the "
+            f"order of its description, but reading them failed ({error!r}). Get them again."
+        ) from None
+    table = read_table(InMemory(paths[0].name, pd.DataFrame(rows)), options)
+    table.notes += [f"{paths[0].name}: {what}: {count:,}." for what, count in counts.items() if count]
+    return table
+
+
+def _hub_parts(description: Description, config: str | None) -> list[Part]:
     from datasets import load_dataset
 
-    if Path(name).is_file():
-        raise UserError(f"--dataset takes a name, and {name} is a file. Pass it as --train_file.")
-    if "/" not in name and not Path(name).is_dir():
-        raise UserError(
-            f"Expected a Hub id (owner/name) or one of {', '.join([*KNOWN, *REGISTRATION])}, but got {name!r}."
-        )
+    name = description.url
     try:
         loaded = load_dataset(name, config)
     except Exception as error:  # The library has no common base for network, access and format errors.
         raise UserError(f"Could not load the data set {name}: {error} Check --dataset and --dataset_config.") from None
-    tables: dict[str, Callable[[], Table]] = {}
-    for split, spellings in _HUB_SPLITS.items():
-        if found := next((spelling for spelling in spellings if spelling in loaded), None):
-            tables[split] = InMemory(f"{name}/{found}", loaded[found]).table
-    if "train" not in tables:
+    if "train" not in loaded:
         raise UserError(f"Expected a train split in {name}, but found {listed(loaded)}.")
-    return Source(name, f"The data set {name}; its card gives the credit and terms", tables, reading)
+    parts = []
+    for split, spellings in SPLIT_NAMES.items():
+        if found := next((spelling for spelling in spellings if spelling in loaded), None):
+            parts.append(
+                Part(split, partial(read_table, InMemory(f"{name}/{found}", loaded[found])), description.reading)
+            )
+    return parts

@@ -1,16 +1,55 @@
-"""The spans in one cell, however it spells them: tags, character offsets, or starts and ends."""
+"""The spans in a column, however its cells spell them: tags, character offsets, or starts and ends."""
 
 from typing import Any
 
+from hftools.data import columns
+from hftools.data.examples import Example, Labelled, read_each
+from hftools.data.label_columns import LABEL
 from hftools.data.posts import as_list, well_formed
-from hftools.data.schema import Span
-from hftools.data.spans import DEFAULT_LABEL, OUTSIDE, TAG, Piece, offsets_to_spans, split_words, tags_to_spans
+from hftools.data.schema import Span, Task
+from hftools.data.spans import (
+    DEFAULT_LABEL,
+    OUTSIDE,
+    TAG,
+    Piece,
+    merge_spans,
+    offsets_to_spans,
+    split_words,
+    tags_to_spans,
+)
 from hftools.errors import UserError
-from hftools.files.table import as_text, shown
+from hftools.files.table import Table, as_text, is_blank, shown
 
 _START = ("start", "start_offset", "startOffset", "begin")
 _END = ("end", "end_offset", "endOffset")
 _LABEL = ("label", "labels", "type", "tag")
+
+
+def read_spans(table: Table, rows: list[Example], column: str) -> Labelled:
+    tag_names = {str(number): name for number, name in enumerate(table.class_names.get(column, []))}
+    tokens = next(iter(table.named(columns.TOKENS)), "")
+    holds_tags = tag_names or column in table.named(columns.TAGS) or (tokens and column in table.named(LABEL))
+    merged = 0
+
+    def read(row: Example) -> Example:
+        nonlocal merged
+        cell = row.target.get(column)
+        items = [] if is_blank(cell) else cell_items(cell)
+        if tag_names:
+            items = [tag_names.get(as_text(item), item) for item in items]
+        first = items[0] if items else None
+        if isinstance(first, str) or (holds_tags and not isinstance(first, dict | list | tuple)):
+            return row.with_target(
+                spans_from_tags(row.text, items, as_list(row.target.get(tokens)) if tokens else None)
+            )
+        spans = spans_from_positions(row.text, items)
+        separate = merge_spans(spans)
+        merged += len(spans) - len(separate)
+        return row.with_target(separate)
+
+    labelled = Labelled(table.path, Task.TAGGING, [column], read_each(table.path, rows, read))
+    empty = sum(is_blank(row.target.get(column)) for row in rows)
+    return labelled.noting(merged, "merged overlapping spans").noting(empty, "read empty cells as no spans")
 
 
 def cell_items(cell: Any) -> list[Any]:

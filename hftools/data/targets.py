@@ -1,190 +1,198 @@
 """The labels in a table's cells, read into one form for each task."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
-from hftools.data import columns
-from hftools.data.label_columns import JIGSAW, LABEL, as_score
-from hftools.data.labels import label_names
-from hftools.data.posts import Post, as_list, well_formed
-from hftools.data.schema import Span, Task
-from hftools.data.span_cells import cell_items, spans_from_positions, spans_from_tags
-from hftools.data.spans import merge_spans
+from hftools.data.cells import as_score, cell_values, is_missing, value_key
+from hftools.data.examples import Example, Labelled, read_each
+from hftools.data.label_columns import LABEL, familiar_label_columns
+from hftools.data.label_rules import Items, cell_items
+from hftools.data.labels import harmless_label, label_key, match_label
+from hftools.data.posts import as_list, well_formed
+from hftools.data.reading import Reading
+from hftools.data.schema import UNKNOWN, Task
 from hftools.errors import UserError
-from hftools.files.table import Table, as_text, is_blank, listed, shown
+from hftools.files.table import HEAD_ROWS, Table, as_text, listed, shown
 
-_NOT_SCORED = -1
-# "None" is not among them: it is a label of HASOC's.
-_MISSING = frozenset(("", "nan", "null", "na", "n/a", "#n/a", "?"))
-
-
-class Example(NamedTuple):
-    """`target` is a label's name, a list of names or a list of spans."""
-
-    id: str
-    text: str
-    target: Any
-    row: int
+_SKIP_ADVICE = "Label the row or remove it. To train on the labelled rows alone, pass --blank_labels skip."
+_VOTES_ADVICE = " If these are counts of votes, train with --min_votes: 1 for any vote, 2 for most of three."
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """The examples of one file. `declared` are labels that its columns name, whether or not a post has them."""
+@dataclass
+class TargetReader:
+    """Reads classifiers' targets. `like` is the data that a held-out file must agree with."""
 
-    path: Path
-    task: Task
+    table: Table
+    rows: list[Example]
     columns: list[str]
-    examples: list[Example]
-    declared: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    mapped: list[str] = field(default_factory=list)
+    reading: Reading
+    like: Labelled | None = None
 
-    def names_in(self, example: Example) -> list[str]:
-        return self.task.names_in(example.target)
+    def read(self) -> Labelled:
+        """The cells decide between one label for each post and several."""
+        column = self.columns[0]
+        expected = self.like.labels() if self.like and not self.like.task.exclusive else []
+        if self.reading.labels:
+            return self._by_rules()
+        if len(self.columns) > 1 or match_label(column, expected):
+            return self._scores()
+        if any(as_list(row.target.get(column)) is not None for row in self.rows[:HEAD_ROWS]):
+            return self._lists(as_list)
+        values = {as_text(row.target.get(column)).strip() for row in self.rows}
+        same_layout = self.like and self.like.examples and self.like.columns == self.columns
+        if (expected and same_layout) or self._commas_part_labels(values, expected):
+            return self._without_harmless(self._lists(cell_values), expected)
+        scores = {value: as_score(value) for value in values if not is_missing(value)}
+        if self.reading.classes or not scores or None in scores.values():
+            return self._classes()
+        numbers = {score for score in scores.values() if score is not None}
+        has_own_name = not match_label(column, LABEL)
+        if (
+            self.reading.min_votes
+            or not all(number.is_integer() for number in numbers)
+            or any(match_label(column, names) for names in familiar_label_columns())
+            or (numbers <= {0, 1} and (has_own_name or self.reading.blank_labels == "negative"))
+        ):
+            return _as_two_classes(self._scores(), [f"not_{column}", column] if has_own_name else ["0", "1"])
+        classes = self._classes().renamed(
+            {name: as_text(score) for name, score in scores.items() if not name.isalpha()}
+        )
+        what = f"read {column!r} as classes (counts of votes take --min_votes); classes"
+        return classes.noting(len(numbers) if has_own_name and not self.like else 0, what)
 
-    def labels(self) -> list[str]:
-        """In the file's declared order if it has one, else sorted."""
-        used = label_names(name for example in self.examples for name in self.names_in(example))
-        if self.task is Task.MULTI_LABEL or not self.examples:
-            return self.declared or used
-        return [name for name in self.declared if name in used] + [name for name in used if name not in self.declared]
+    def _commas_part_labels(self, values: set[str], expected: list[str]) -> bool:
+        """They do if a part recurs in another value, and they are not decimal commas."""
+        if not self.reading.classes and all(as_score(value) is not None for value in values if value):
+            return False
+        if self.like and self.like.task.exclusive:
+            return False
+        lists = {frozenset(map(label_key, cell_values(value))) for value in values}
+        seen = Counter([*(part for parts in lists for part in parts), *map(label_key, expected)])
+        return any(len(parts) > 1 and seen[part] > 1 for parts in lists for part in parts)
 
-    def spellings(self) -> set[str]:
-        return {name for example in self.examples for name in self.names_in(example)}
+    def _name(self, cell: Any) -> str:
+        name, classes, column = well_formed(as_text(cell).strip()), self.reading.classes, self.columns[0]
+        if is_missing(name) or isinstance(cell, list | dict):
+            raise UserError(f"expected a label in {column!r}, but found {shown(cell)}. {_SKIP_ADVICE}")
+        if not classes:
+            return name
+        if (key := value_key(name)) not in classes and as_score(name) is not None:
+            raise UserError(f"expected one of the classes {listed(classes)} in {column!r}, but found {shown(cell)}.")
+        return classes.get(name) or classes.get(key, name)
 
-    def renamed(self, names: dict[str, str]) -> "Labelled":
-        if all(old == new for old, new in names.items()):
-            return self
-        examples = [Example(id, text, self.task.renamed(target, names), row) for id, text, target, row in self.examples]
-        declared = list(dict.fromkeys(names.get(name, name) for name in self.declared))
-        return replace(self, examples=examples, declared=declared)
+    def _labelled(self, task: Task, read: Callable[[Any], Any]) -> Labelled:
+        column, classes = self.columns[0], self.reading.classes
+        examples = read_each(self.table.path, self.rows, lambda row: row.with_target(read(row.target.get(column))))
+        declared, numbers = list(dict.fromkeys(classes.values())), {name: key for key, name in classes.items()}
+        return Labelled(self.table.path, task, self.columns, examples, declared, numbers=numbers)
 
+    def _classes(self) -> Labelled:
+        known_name = cache(self._name)
+        return self._labelled(Task.SINGLE_LABEL, lambda cell: (known_name if type(cell) is str else self._name)(cell))
 
-def read_targets(table: Table, posts: list[Post], label_columns: list[str], wish: Task) -> Labelled:
-    """Read the label cells of posts. Unless the wish is for tags, the cells decide between one label and several."""
-    column = label_columns[0]
-    if wish is Task.TAGGING:
-        return _read_spans(table, posts, column)
-    if len(label_columns) > 1:
-        return _read_scores(table, posts, label_columns)
-    if any(as_list(cell) is not None for cell in table.sample(column)):
-        return _read_lists(table, posts, column)
-    classes = _read_classes(table, posts, column)
-    scores = {name: as_score(name) for name in classes.spellings()}
-    if classes.declared or None in scores.values():
-        return classes
-    fractional = any(score is not None and not score.is_integer() for score in scores.values())
-    named_for_its_label = column not in table.named(LABEL)
-    if not (fractional or column in table.named(JIGSAW) or (named_for_its_label and {*scores.values()} <= {0, 1})):
-        whole = {name: as_text(score) for name, score in scores.items() if not name.isalpha()}
-        return classes.renamed(whole)
-    flags = _read_scores(table, posts, label_columns)
-    names = [f"not_{column}", column] if named_for_its_label else ["0", "1"]
-    examples = [example._replace(target=names[len(example.target)]) for example in flags.examples]
-    return replace(flags, task=Task.SINGLE_LABEL, examples=examples, declared=names)
-
-
-def _examples(table: Table, posts: list[Post], read: Callable[[Post], Any]) -> list[Example]:
-    examples = []
-    for post in posts:
-        try:
-            examples.append(Example(post.id, post.text, read(post), post.row))
-        except UserError as error:
-            raise table.error(str(error), post.row) from None
-    return examples
-
-
-def _class_name(cell: Any, column: str, declared: list[str]) -> str:
-    name = well_formed(as_text(cell).strip())
-    if name.lower() in _MISSING or isinstance(cell, list | dict):
-        raise UserError(f"expected a label in {column!r}, but found {shown(cell)}. Label the row or remove it.")
-    if not declared or (number := as_score(name)) is None:
-        return name
-    if not (number.is_integer() and 0 <= number < len(declared)):
-        raise UserError(f"expected a class from 0 to {len(declared) - 1} in {column!r}, but found {shown(cell)}.")
-    return declared[int(number)]
-
-
-def _read_classes(table: Table, posts: list[Post], column: str) -> Labelled:
-    declared = table.class_names.get(column, [])
-    examples = _examples(table, posts, lambda post: _class_name(post.columns.get(column), column, declared))
-    return Labelled(table.path, Task.SINGLE_LABEL, [column], examples, declared)
-
-
-def _read_lists(table: Table, posts: list[Post], column: str) -> Labelled:
-    declared = table.class_names.get(column, [])
-
-    def read(post: Post) -> list[str]:
-        cell = post.columns.get(column)
-        items = as_list(cell)
-        if items is None or not (declared or all(isinstance(item, str) for item in items)):
-            raise UserError(
-                f"expected a list of label names in {column!r}, but found {shown(cell)}. "
-                "Write [] for none. For spans, use the hate_spans recipe."
-            )
-        return [_class_name(item, column, declared) for item in items]
-
-    return Labelled(table.path, Task.MULTI_LABEL, [column], _examples(table, posts, read), declared)
-
-
-def _read_scores(table: Table, posts: list[Post], label_columns: list[str]) -> Labelled:
-    rounded = 0
-
-    def read(post: Post) -> list[str] | None:
-        nonlocal rounded
-        scores = [_score(post.columns.get(column), column) for column in label_columns]
-        if _NOT_SCORED in scores:
-            if max(scores) != _NOT_SCORED:
+    def _lists(self, split: Callable[[Any], list[Any] | None]) -> Labelled:
+        def read(cell: Any) -> list[str]:
+            if is_missing(cell) and self.reading.blank_labels == "negative":
+                return []
+            items = None if is_missing(cell) else split(cell)
+            if items is None or not (self.reading.classes or all(isinstance(item, str) for item in items)):
                 raise UserError(
-                    f"-1 marks a post that is not scored, so expected it in all of {listed(label_columns)}."
+                    f"expected a list of label names in {self.columns[0]!r}, but found {shown(cell)}. Write [] for "
+                    "none, or train with --blank_labels negative or skip. For spans, use the hate_spans recipe."
                 )
-            return None
-        rounded += any(0 < score < 1 for score in scores)
-        return [column for column, score in zip(label_columns, scores, strict=True) if score >= 0.5]
+            return list(map(self._name, items))
 
-    examples = [example for example in _examples(table, posts, read) if example.target is not None]
-    notes = counted(table.path, len(posts) - len(examples), "left out posts marked -1 (not scored)")
-    notes += counted(table.path, rounded, "rounded fractional labels (0.5 and up is positive) of posts")
-    return Labelled(table.path, Task.MULTI_LABEL, label_columns, examples, label_columns, notes)
+        return self._labelled(Task.MULTI_LABEL, read)
+
+    def _without_harmless(self, lists: Labelled, expected: list[str]) -> Labelled:
+        """A name such as `Neutral` that always stands alone only fills the cell of a post with no label."""
+        taken = [*expected, *lists.declared, *{name for one in lists.examples if one.target[1:] for name in one.target}]
+        fillers = {name for name in lists.spellings() if harmless_label([name]) and not match_label(name, taken)}
+        examples = [one if fillers.isdisjoint(one.target) else one.with_target([]) for one in lists.examples]
+        emptied = sum(not fillers.isdisjoint(one.target) for one in lists.examples)
+        lists = lists.noting(sum(len(one.target) > 1 for one in examples), "split cells into several labels at commas")
+        return replace(lists, examples=examples).noting(emptied, f"read {listed(sorted(fillers))} as no label; posts")
+
+    def _scores(self) -> Labelled:
+        rounded = 0
+
+        def answers(cells: Mapping[str, Any]) -> tuple[int, ...]:
+            nonlocal rounded
+            scores = [self._score(cells.get(column), column) for column in self.columns]
+            rounded += any(0 < score < 1 for score in scores)
+            return tuple(UNKNOWN if score == UNKNOWN else int(score >= 0.5) for score in scores)
+
+        labelled = self._from_answers(self.columns, answers, "left out posts marked -1 (not scored)")
+        if self.reading.min_votes:
+            what = f"a label takes {self.reading.min_votes} or more votes; posts with a label"
+            labelled = labelled.noting(sum(bool(one.target) for one in labelled.examples), what)
+        return labelled.noting(rounded, "rounded fractional labels (0.5 and up is positive) of posts")
+
+    def _score(self, cell: Any, column: str) -> float:
+        score, reading = as_score(cell), self.reading
+        if reading.unknown_values and value_key(cell) in map(value_key, reading.unknown_values):
+            return UNKNOWN
+        if (score is None or score != score) and is_missing(cell):
+            if reading.blank_labels:
+                return 0 if reading.blank_labels == "negative" else UNKNOWN
+            raise UserError(
+                f"expected a label in {column!r}, but found {shown(cell)}. Fill it in, or train with --blank_labels: "
+                "skip leaves the row out, unknown ignores this label alone, and negative reads it as 0."
+            )
+        if score == UNKNOWN:
+            return UNKNOWN
+        if reading.min_votes:
+            if score is None or score < 0 or not score.is_integer():
+                raise UserError(f"expected a count of votes in {column!r} (--min_votes), but found {shown(cell)}.")
+            return float(score >= reading.min_votes)
+        if score is None or not 0 <= score <= 1:
+            advice = _VOTES_ADVICE if score and score.is_integer() else ""
+            raise UserError(f"expected 0, 1 or a share between them in {column!r}, but found {shown(cell)}.{advice}")
+        return score
+
+    def _by_rules(self) -> Labelled:
+        rules, reading = self.reading.labels, self.reading
+        conditions = [condition for rule in rules.values() for condition in rule.conditions]
+        named = dict(zip(dict.fromkeys(one.column for one in conditions), self.columns, strict=True))
+        classes = {name: reading.classes if match_label(name, reading.label_column or [name]) else {} for name in named}
+        seen: dict[str, set[str]] = {name: {""} for name in named}
+        known: dict[tuple[str, ...], tuple[int, ...]] = {}
+
+        def answers(cells: Mapping[str, Any]) -> tuple[int, ...]:
+            key = tuple(as_text(cells.get(column)) for column in self.columns)
+            if key not in known:
+                row: dict[str, Items] = {name: cell_items(cells.get(named[name]), classes[name]) for name in named}
+                for name, items in row.items():
+                    seen[name].update(*items)
+                known[key] = tuple(rule.answer(row) for rule in rules.values())
+            return known[key]
+
+        labelled = self._from_answers(list(rules), answers, "left out posts whose labels are all unknown")
+        unused = sorted({f"{one.column}={value}" for one in conditions for value in one.values - seen[one.column]})
+        labelled = labelled.noting(0 if self.like else len(unused), f"no row has the rules' values {listed(unused)}")
+        if len(rules) > 1:
+            return labelled
+        return _as_two_classes(labelled, [f"not_{labelled.declared[0]}", *labelled.declared])
+
+    def _from_answers(self, labels: list[str], answers: Callable[[Any], tuple[int, ...]], dropped: str) -> Labelled:
+        """From each row's 1, 0 or `UNKNOWN` for each label."""
+
+        @cache
+        def named(row: tuple[int, ...]) -> tuple[list[str], frozenset[str]]:
+            pairs = list(zip(labels, row, strict=True))
+            return [name for name, one in pairs if one == 1], frozenset(name for name, one in pairs if one == UNKNOWN)
+
+        examples = read_each(self.table.path, self.rows, lambda row: row.with_target(*named(answers(row.target))))
+        kept = [example for example in examples if len(example.unknown) < len(labels)]
+        labelled = Labelled(self.table.path, Task.MULTI_LABEL, self.columns, kept, labels)
+        labelled = labelled.noting(len(examples) - len(kept), dropped)
+        return labelled.noting(sum(bool(example.unknown) for example in kept), "posts with some labels unknown")
 
 
-def _score(cell: Any, column: str) -> float:
-    score = as_score(cell)
-    if score is None or not (0 <= score <= 1 or score == _NOT_SCORED):
-        raise UserError(f"expected 0, 1 or a share between them in {column!r}, but found {shown(cell)}.")
-    return score
-
-
-def _read_spans(table: Table, posts: list[Post], column: str) -> Labelled:
-    tag_names = table.class_names.get(column)
-    tokens = next(iter(table.named(columns.TOKENS)), "")
-    holds_tags = bool(tag_names) or column in table.named(columns.TAGS) or (tokens and column in table.named(LABEL))
-    merged = 0
-
-    def read(post: Post) -> list[Span]:
-        nonlocal merged
-        cell = post.columns.get(column)
-        items = [] if is_blank(cell) else cell_items(cell)
-        if tag_names:
-            items = [_class_name(item, column, tag_names) for item in items]
-        first = items[0] if items else None
-        if isinstance(first, str) or (holds_tags and not isinstance(first, dict | list | tuple)):
-            return spans_from_tags(post.text, items, as_list(post.columns.get(tokens)) if tokens else None)
-        spans = spans_from_positions(post.text, items)
-        separate = merge_spans(spans)
-        merged += len(spans) - len(separate)
-        return separate
-
-    examples = _examples(table, posts, read)
-    notes = counted(table.path, merged, "merged overlapping spans")
-    notes += counted(
-        table.path, sum(is_blank(post.columns.get(column)) for post in posts), "read empty cells as no spans"
-    )
-    return Labelled(table.path, Task.TAGGING, [column], examples, notes=notes)
-
-
-def counted(path: Path, count: int, what: str) -> list[str]:
-    """A note for the user, if there is anything to count."""
-    return [f"{path.name}: {what}: {count:,}."] if count else []
+def _as_two_classes(one_label: Labelled, names: list[str]) -> Labelled:
+    examples = [example.with_target(names[len(example.target)]) for example in one_label.examples]
+    numbers = {name: str(number) for number, name in enumerate(names)}
+    return replace(one_label, task=Task.SINGLE_LABEL, examples=examples, declared=names, numbers=numbers)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.bootstrap import interval, p_value, paired_differences
 from hftools.evaluation.saved_runs import SavedRun
-from hftools.evaluation.tallies import Tallies
+from hftools.evaluation.scoring import Scored
+from hftools.evaluation.subsets import select
+from hftools.evaluation.tallies import Tallies, total_scores
 
 MAX_FLAGS_IN_NAME = 3
 
@@ -55,10 +57,11 @@ class Ranking:
     task: Task
     contenders: list[Contender]
     gaps: dict[str, Gap]
+    notes: list[str]
 
 
 def rank(runs: list[SavedRun]) -> Ranking:
-    contenders = group_repeats(runs)
+    contenders, notes = _on_shared_posts(group_repeats(runs))
     _require_same_tests(contenders)
     task = runs[0].scored.task
     score = task.headline
@@ -70,7 +73,7 @@ def rank(runs: list[SavedRun]) -> Ranking:
     for contender, tallies in zip(contenders[1:], others, strict=True):
         differences = paired_differences(list(zip(tallies, best, strict=True)), score)
         gaps[contender.name] = Gap(interval(differences), p_value(differences))
-    return Ranking(task, contenders, gaps)
+    return Ranking(task, contenders, gaps, notes)
 
 
 def group_repeats(runs: list[SavedRun]) -> list[Contender]:
@@ -89,6 +92,38 @@ def _name(run: SavedRun, runs: list[SavedRun]) -> str:
         return f"{run.model} ({run.folder})"
     details = ", ".join(f"{flag}={run.settings.get(flag)}" for flag in differing)
     return f"{run.model} ({details})" if details else run.model
+
+
+def _on_shared_posts(contenders: list[Contender]) -> tuple[list[Contender], list[str]]:
+    """Contenders with one test set each, as before and after a file grew, are scored on the posts that all share."""
+    runs = [run for contender in contenders for run in contender.runs]
+    if (
+        len({run.test_fingerprint for run in runs}) == 1
+        or any(len(contender.by_test_set()) > 1 for contender in contenders)
+        or len({(run.scored.task, frozenset(run.scored.labels)) for run in runs}) > 1
+    ):
+        return contenders, []
+    posts = {run.folder: _labelled_posts(run.scored) for run in runs}
+    shared = sorted(set.intersection(*map(set, posts.values())))
+    if not shared:
+        return contenders, []
+
+    def narrowed(run: SavedRun) -> SavedRun:
+        scored = select(run.scored, [posts[run.folder][post] for post in shared])
+        scores = total_scores(scored.task.tallies(scored))
+        test = scores | {"posts_per_second": run.metrics["test"].get("posts_per_second")}
+        return replace(run, scored=scored, test_fingerprint="shared", metrics=run.metrics | {"test": test})
+
+    sizes = ", ".join(f"{len(contender.runs[0].scored.ids):,}" for contender in contenders)
+    note = f"The test sets differ ({sizes} posts), so scores are on the {len(shared):,} that all have, labelled alike."
+    return [replace(contender, runs=list(map(narrowed, contender.runs))) for contender in contenders], [note]
+
+
+def _labelled_posts(scored: Scored) -> dict[tuple[str, str], int]:
+    """Where each post is, by its digest and its gold answer."""
+    answers = (scored.task.to_named(gold, scored.labels) for gold in scored.gold)
+    spelled = (answer if isinstance(answer, str) else str(sorted(map(str, answer))) for answer in answers)
+    return {post: index for index, post in enumerate(zip(scored.digests, spelled, strict=True))}
 
 
 def _require_same_tests(contenders: list[Contender]) -> None:

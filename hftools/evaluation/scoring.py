@@ -1,6 +1,5 @@
 """A model's answers on a labelled split, beside the right ones."""
 
-import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from hftools.data.duplicates import digest
 from hftools.data.schema import Task
 from hftools.errors import UserError
 
@@ -36,11 +36,6 @@ class Validation(NamedTuple):
     targets: np.ndarray
     calibration: Calibration
     scores: dict[str, float]
-
-
-def digest(text: str) -> str:
-    """A short hash by which a post is recognised without being stored."""
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 @dataclass

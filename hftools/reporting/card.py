@@ -87,6 +87,7 @@ def is_local_path(name: str) -> bool:
 
 def without_folders(text: str, values: list) -> str:
     """Shorten each local path among the run's settings to its last part."""
+    values = [one for value in values for one in (value if isinstance(value, list) else [value])]
     parts = {part.strip() for value in values if isinstance(value, str) for part in (value, *value.split(","))}
     for part in sorted(parts, key=len, reverse=True):
         if os.sep in part.rstrip(os.sep) and is_local_path(part):

@@ -64,7 +64,7 @@ def _gap_rows(ranking: Ranking) -> Rows:
 def _notes(ranking: Ranking) -> list[str]:
     counts = [len(contender.runs) for contender in ranking.contenders]
     test_sets = len(ranking.contenders[0].by_test_set())
-    notes = []
+    notes = list(ranking.notes)
     if max(counts) > 1:
         notes.append(f"± is the standard deviation over runs, on {test_sets} test set{'s' * (test_sets > 1)}.")
     if ranking.gaps:

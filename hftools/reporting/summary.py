@@ -15,6 +15,7 @@ SCORE_NAMES = {
     "span_f1": "Strict span F1",
     "token_macro_f1": "Token macro F1",
 }
+SOURCE_SCORES = ("macro_f1", "accuracy", "auc", "char_f1", "span_f1")
 FACTS = {
     "examples": ("Training posts", "{:,}"),
     "epochs": ("Epochs", "{:.3g}"),
@@ -55,6 +56,22 @@ def class_rows(scores: dict) -> Rows:
         for label, own in scores.get("per_class", {}).items()
     ]
     return [["Label", "Precision", "Recall", "F1", "AUC", "Posts"], *rows] if rows else []
+
+
+def source_rows(scores: dict) -> Rows:
+    """Each source's scores; nothing unless the split has several."""
+    sources = scores.get("by_source", {})
+    keys = [key for key in SOURCE_SCORES if key in scores]
+    rows = [[name, f"{own['examples']:,}", *(number(own[key]) for key in keys)] for name, own in sources.items()]
+    return [["Source", "Posts", *(SCORE_NAMES[key] for key in keys)], *rows] if rows else []
+
+
+def mix_rows(data: dict) -> Rows:
+    """What each source of a mix gave, and on which terms."""
+    splits = ("train", "validation", "test")
+    sources = data.get("sources", [])
+    rows = [[one["name"], *(f"{one[split]:,}" for split in splits), one["terms"] or "-"] for one in sources]
+    return [["Source", "Training", "Validation", "Test", "Terms"], *rows] if len(rows) > 1 else []
 
 
 def operating_point_rows(point: dict) -> Rows:
@@ -105,7 +122,8 @@ def text_table(rows: Rows) -> str:
 
 def summarize(split_scores: dict, operating_point: dict | None = None) -> str:
     """One split's scores for the terminal, and the run's operating point if it has one."""
-    parts = [text_table(rows) for rows in (score_rows(split_scores), class_rows(split_scores)) if rows]
+    tables = (score_rows(split_scores), class_rows(split_scores), source_rows(split_scores))
+    parts = [text_table(rows) for rows in tables if rows]
     if operating_point:
         parts += [operating_point_verdict(operating_point), text_table(operating_point_rows(operating_point))]
     return "\n\n".join(parts)

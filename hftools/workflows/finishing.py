@@ -18,7 +18,7 @@ from hftools.data.posts import read_posts
 from hftools.data.writers import write_predictions
 from hftools.evaluation.operating_points import fit_operating_point, measure_thresholds
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored, score_split
-from hftools.files.options import TableOptions
+from hftools.evaluation.subsets import measure_with_sources
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier, Predictor
 from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
@@ -29,6 +29,7 @@ from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
 from hftools.training.checkpoints import saving_to
 from hftools.training.trainer import HateTrainer
+from hftools.workflows.ancestry import save_history
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE
 from hftools.workflows.prediction import predict_posts
 from hftools.workflows.promise import check_promise, trained_answers
@@ -62,19 +63,21 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
 
     record = run.record | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
     data = {name: getattr(corpus, name) for name in ("name", "credit", "is_sample", "notes")}
+    sources = {name: split["source"][:] if corpus.sources else [] for name, split in corpus.splits.items()}
     metrics: dict[str, Any] = {
         "model": run.name,
         "task": corpus.task,
         "labels": corpus.labels,
-        "data": data | {"fingerprints": record["fingerprints"]},
+        "data": data | {"sources": corpus.source_facts(), "fingerprints": record["fingerprints"]},
         "train": facts | {"peak_memory_mb": peak_memory_mb()},
-        "validation": validation.measure(),
-        "test": test.measure() | {"posts_per_second": posts_per_second},
+        "validation": measure_with_sources(validation, sources["validation"]),
+        "test": measure_with_sources(test, sources["test"]) | {"posts_per_second": posts_per_second},
         "operating_point": point,
         "warnings": warnings_about(trained, validation),
     }
     with saving_to(run.folder.path):
         test.save(folder / PREDICTIONS_FILE)
+        save_history(folder, corpus)
         if corpus.unlabelled_test:
             write_submission(run, predictor, corpus.unlabelled_test)
         write_card(folder, metrics, record)
@@ -165,6 +168,6 @@ def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[
 
 def write_submission(run: Run, predictor: Predictor, source: str) -> None:
     name, layout = predictor.task.submission
-    results = predict_posts(predictor.predict, read_posts(source, TableOptions(run.data.text_column)))
+    results = predict_posts(predictor.predict, read_posts(source, run.corpus.test_options))
     count = write_predictions(results, run.folder.staging / name, layout)
     say(f"{source} has no labels, so its {count:,} predictions are in {run.folder.path / name}.")

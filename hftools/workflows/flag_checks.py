@@ -7,6 +7,7 @@ from dataclasses import MISSING, dataclass, fields
 from transformers import TrainingArguments
 
 from hftools.augmentation.copies import WORD_METHODS
+from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.models.names import ModelSpec
@@ -109,6 +110,16 @@ def idle_flags(given: Flags, plan: Plan) -> dict[str, str]:
     """The flags that would do nothing in this plan, with what each needs."""
     unmet = [(names, need) for names, need, is_met in reversed(NEEDS) if not is_met(plan)]
     return {name: need for names, need in unmet for name in changed(given) if name in names}
+
+
+def refuse_idle_sizes(given: Flags, corpus: Corpus, folds: int | None) -> None:
+    """Folds draw their own validation posts, whatever the data has."""
+    for split in ("test",) if folds else ("test", "validation"):
+        if f"{split}_size" in changed(given) and corpus.drawn_from.get(split) == []:
+            raise UserError(
+                f"--{split}_size would do nothing, since the data has its own {split} posts. Leave it out or, if they "
+                "come from a split column, pass --split_column none."
+            )
 
 
 def refuse_idle(given: Flags, plans: dict[str, Plan]) -> None:

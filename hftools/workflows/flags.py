@@ -10,7 +10,7 @@ import yaml
 from transformers import HfArgumentParser
 
 from hftools.augmentation.copies import Augmentation
-from hftools.data.arguments import DataArguments
+from hftools.data.arguments import REPEATABLE, DataArguments
 from hftools.errors import UserError
 from hftools.evaluation.operating_points import parse_operating_point
 from hftools.models.arguments import ModelArguments
@@ -66,7 +66,18 @@ def parse_flags(argv: list[str], description: str | None, choices: Flags, more: 
         argv = ["--config", *argv]
     given = vars(parser.parse_args(argv))
     from_files = [word for path in given.pop("config", []) for word in read_yaml(Path(path))]
-    return vars(parser.parse_args(from_files)) | given
+    return {name: _gathered(name, value) for name, value in (vars(parser.parse_args(from_files)) | given).items()}
+
+
+def _gathered(name: str, value: Any) -> Any:
+    """A data flag that was given once as its value, and one that was repeated as a list."""
+    if name not in DataArguments.__dataclass_fields__ or not isinstance(value, list):
+        return value
+    if len(value) == 1 or name == "dataset":
+        return ",".join(value)
+    if name not in REPEATABLE:
+        raise UserError(f"Expected one --{name}, but got {len(value)}. Join them in one file, or in a YAML --dataset.")
+    return value
 
 
 def read_yaml(path: Path) -> list[str]:
@@ -81,7 +92,12 @@ def read_yaml(path: Path) -> list[str]:
 
 
 def as_words(flags: Flags) -> list[str]:
-    return [f"--{name}={as_word(name, value)}" for name, value in flags.items() if value is not None]
+    words = []
+    for name, value in flags.items():
+        # Paths and conditions may hold commas, so a list of them repeats the flag.
+        repeats = name in ("train_file", "where") and isinstance(value, list | tuple)
+        words += [f"--{name}={as_word(name, one)}" for one in (value if repeats else [value]) if one is not None]
+    return words
 
 
 def as_word(name: str, value: Any) -> str:

@@ -18,7 +18,6 @@ from accelerate import PartialState
 from transformers import set_seed
 
 from hftools.console import is_main_process, quiet_libraries, say
-from hftools.data.arguments import DataArguments
 from hftools.errors import UserError, exit_on_user_error
 from hftools.inference.loading import load
 from hftools.inference.predictors import Predictor
@@ -31,7 +30,7 @@ from hftools.training.processes import ensure_processes
 from hftools.workflows.comparison import compare
 from hftools.workflows.finishing import extra_files, finish
 from hftools.workflows.flag_checks import refuse_unsupported
-from hftools.workflows.flags import Flags, RunArguments, group, parse_flags
+from hftools.workflows.flags import Flags, parse_flags
 from hftools.workflows.hub import push
 from hftools.workflows.ownership import COMPARISON_FILE, METRICS_FILE, refuse_unless_ours
 from hftools.workflows.planning import SAMPLE_NOTICE, hub_destination, plan_runs, read_corpus
@@ -87,7 +86,7 @@ def run_recipe(
     flags["use_cpu"] = runs_on_cpu(flags)
     processes, destination = join_processes(flags), hub_destination(flags)
     with processes.local_main_process_first():
-        corpus = read_corpus(recipe, group(DataArguments, flags), group(RunArguments, flags))
+        corpus = read_corpus(recipe, flags)
     output, finished = Path(flags["output_dir"]).expanduser(), []
     for run in plan_runs(recipe, given, flags, corpus):
         if run.folder.path != output and not run.options.overwrite_output_dir and run.folder.holds(run.record):

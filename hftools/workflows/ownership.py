@@ -11,6 +11,8 @@ from hftools.models.names import BASELINE_FILE, EXPORT_FILE
 
 RECORD_FILE = "run.json"
 METRICS_FILE = "metrics.json"
+# Hashes of the posts that a run and its ancestors have seen.
+HISTORY_FILE = "seen_posts.json"
 COMPARISON_FILE = "comparison.html"
 # The Trainer deletes any checkpoint that it finds, so it gets a folder that nothing else writes to.
 WORK_FOLDER = "checkpoints/hftools"
@@ -30,7 +32,7 @@ MODEL_FILES = [
     EXPORT_FILE,
 ]
 OTHER_CHECKPOINT_FILES = ["pytorch_model*", "vocab.*", "merges.txt", "*.model", "*.py", "README.md"]
-RESULT_FILES = [RECORD_FILE, METRICS_FILE, "README.md", "report.html", "test_predictions.json"]
+RESULT_FILES = [RECORD_FILE, METRICS_FILE, "README.md", "report.html", "test_predictions.json", HISTORY_FILE]
 AUDIT_FILES = ["audit.json", "audit.html"]
 _PAGE = b"default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 # Users have files of these names too. Ours are known by phrases that every version of hftools has written in them.

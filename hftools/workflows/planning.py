@@ -9,6 +9,7 @@ from hftools.augmentation.rearranging import rearrange
 from hftools.console import say
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds
+from hftools.data.reading import split_entries
 from hftools.errors import UserError
 from hftools.evaluation.operating_points import parse_operating_point
 from hftools.models.arguments import ModelArguments
@@ -16,7 +17,8 @@ from hftools.models.names import find_model
 from hftools.models.pretrained import input_limit
 from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments
-from hftools.workflows.flag_checks import Plan, idle_flags, refuse_idle
+from hftools.workflows.ancestry import history_of
+from hftools.workflows.flag_checks import Plan, idle_flags, refuse_idle, refuse_idle_sizes
 from hftools.workflows.flags import Flags, RunArguments, group
 from hftools.workflows.hub import Destination, check_credentials
 from hftools.workflows.ownership import COMPARISON_FILE, refuse_unless_ours
@@ -27,13 +29,13 @@ from hftools.workflows.run_folder import RunFolder
 SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
 
 
-def read_corpus(recipe: Recipe, data: DataArguments, options: RunArguments) -> Corpus:
-    if not (data.train_file or data.dataset):
+def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
+    data, options = group(DataArguments, flags), group(RunArguments, flags)
+    if data.is_sample:
         say(SAMPLE_NOTICE)
         data.label_column = data.label_column or recipe.sample_column
-    if options.folds:
-        data.max_train_samples = None  # Each fold draws its own sample.
-    corpus = recipe.prepare(load_corpus(data, recipe.task))
+    history = history_of(split_entries(flags["model"]), recipe.task)
+    corpus = recipe.prepare(load_corpus(data, recipe.task, history, for_folds=bool(options.folds)))
     sizes = describe_sizes(corpus.splits)
     say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
     if options.operating_point:
@@ -50,6 +52,7 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus) -> Ite
             raise UserError(f"{recipe.name} needs a neural model, but {name} is a scikit-learn one. Try cnn.")
         plans[name] = Plan(spec, corpus.task, recipe.flags_for(spec, corpus.task, flags | {"model": name}))
     refuse_idle(given, plans)
+    refuse_idle_sizes(given, corpus, options.folds)
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, data))
     output = Path(flags["output_dir"]).expanduser()
     if several := len(plans) * options.seeds * len(folds) > 1:

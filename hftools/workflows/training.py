@@ -30,7 +30,7 @@ def train(
     compute_metrics: Callable | None = None,
     **flags: Any,
 ) -> "Trained":
-    """Run a recipe with the command's flags. Each split is a DataFrame, a `Dataset` or a path."""
+    """Run a recipe with its flags. Each split is a DataFrame, a `Dataset` or a path; `train_data` may list several."""
     from hftools.files.memory import InMemory
     from hftools.workflows.flags import as_words, parse_flags
     from hftools.workflows.launch import run_recipe
@@ -42,6 +42,9 @@ def train(
             continue
         if f"{split}_file" in given:
             raise UserError(f"Pass {split}_data or {split}_file, not both.")
-        is_path = isinstance(data, str | os.PathLike)
-        given[f"{split}_file"] = os.fspath(data) if is_path else InMemory(f"{split}_data", data)
+        files = [
+            os.fspath(one) if isinstance(one, str | os.PathLike) else InMemory(f"{split}_data", one)
+            for one in (data if split == "train" and isinstance(data, list | tuple) and data else [data])
+        ]
+        given[f"{split}_file"] = files if len(files) > 1 else files[0]
     return run_recipe(recipe, given, callbacks, compute_metrics)

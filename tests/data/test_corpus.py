@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus, load_labelled, make_folds, without_posts
 from hftools.data.duplicates import duplicate_key
-from hftools.data.label_columns import JIGSAW
 from hftools.data.schema import Task
 from hftools.data.splits import Item, hold_out
 from hftools.errors import UserError
 from hftools.tasks import TASKS
 from tests.data.tables import labelled_rows, write_csv, write_jsonl
 
+JIGSAW = ("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate")
 HEADER = ("_id", "text", "task_1")
 
 
@@ -90,7 +90,11 @@ def test_hasoc_2021_with_and_without_its_file_of_labels(tmp_path):
     test = write_csv(tmp_path / "test.csv", [row[:2] for row in [HEADER, *test_rows]])
     labels = write_csv(tmp_path / "labels.csv", [("id", "label"), *(row[::2] for row in test_rows[::-1])])
     unlabelled = load(train, test_file=test)
-    assert (unlabelled.unlabelled_test, unlabelled.labels, len(unlabelled.splits["test"])) == (test, ["HOF", "NOT"], 8)
+    assert (unlabelled.unlabelled_test, unlabelled.labels, len(unlabelled.splits["test"])) == (
+        str(test),
+        ["HOF", "NOT"],
+        8,
+    )
     assert "post0" not in unlabelled.splits["train"]["id"]
     labelled = load(train, test_file=test, test_labels_file=labels)
     assert (labelled.unlabelled_test, labelled.splits["test"]["label"]) == (None, [0, 1, 0, 0])
@@ -105,7 +109,7 @@ def test_jigsaw_is_multi_label_and_its_unscored_rows_are_counted(tmp_path, jigsa
     labels = write_csv(tmp_path / "labels.csv", [("id", *JIGSAW), ("a", *[-1] * 6), ("b", 1, 0, 0, 0, 1, 0)])
     corpus = load(jigsaw_file, test_file=test, test_labels_file=labels)
     assert (corpus.task, corpus.labels) == (Task.MULTI_LABEL, list(JIGSAW))
-    assert corpus.splits["test"][:] == {"id": ["b"], "text": ["another post"], "labels": [[1, 0, 0, 0, 1, 0]]}
+    assert (corpus.splits["test"]["text"], corpus.splits["test"]["labels"]) == (["another post"], [[1, 0, 0, 0, 1, 0]])
     assert "labels.csv: left out posts marked -1 (not scored): 1." in corpus.notes
 
 
@@ -172,7 +176,7 @@ def test_evaluation_reads_hatecheck_with_the_models_labels(tmp_path):
     rows = [("functionality", "test_case", "label_gold"), *labelled_rows(4, ("non-hateful", "hateful"))]
     path = write_csv(tmp_path / "a.csv", rows)
     split, notes = load_labelled(path, Task.SINGLE_LABEL, ["HOF", "NOT"])
-    assert (split["label"], notes) == (
+    assert (split["label"], notes[1:]) == (
         [1, 0, 1, 0],
         ["a.csv: read hateful as HOF, non-hateful as NOT; posts changed: 4."],
     )
@@ -199,7 +203,7 @@ def test_posts_can_be_kept_out_of_training(train_file):
 def test_the_sample_serves_every_task(task):
     corpus = load(task=task)
     assert (corpus.task, corpus.is_sample) == (task, True)
-    assert corpus.splits["train"].column_names == ["id", "text", task.column]
+    assert corpus.splits["train"].column_names == ["id", "text", task.column, "source"]
 
 
 @pytest.mark.parametrize("flags", [{"test_size": 20}, {"test_file": "a.csv"}, {"label_map": "HOF"}])

@@ -1,3 +1,4 @@
+import hashlib
 import threading
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from hftools.data.corpus import load_corpus
 from hftools.data.known import KNOWN, known_file
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from tests.data.tables import labelled_rows, write_csv
+from tests.data.tables import labelled_rows, write_csv, write_text
 
 HEADER = ("id", "text", "label")
 
@@ -40,6 +41,7 @@ def test_a_mix_maps_labels_and_keeps_each_sets_splits(local_copies):
         "id": "dynahate:dynahate test0",
         "text": "dynahate test number 0 here",
         "label": 0,
+        "source": "dynahate",
     }
     assert "Zampieri" in corpus.credit
     assert "Removed training posts that are also in the test data: 10." in corpus.notes
@@ -54,12 +56,12 @@ def test_the_users_test_file_replaces_those_of_the_data_sets(local_copies):
 @pytest.mark.parametrize(
     ("dataset", "message"),
     [
-        ("olid,dynahate", "need the same labels"),
         ("hatecheck", "evaluation only"),
         ("hasoc", "on registration, at https"),
         ("hatenorm", "on registration, at https"),
+        ("mhs", "posts.csv is missing. Save"),
         ("davidson", "labeled_data.csv is missing"),
-        ("oild", "one of olid, davidson"),
+        ("oild", "one of cad, civil"),
     ],
 )
 def test_data_sets_that_cannot_be_used(local_copies, dataset, message):
@@ -79,26 +81,44 @@ def test_a_hub_layout_with_class_names_and_hidden_test_labels(tmp_path, monkeypa
     assert any("has no labels" in note for note in corpus.notes)
 
 
-def test_a_published_file_is_downloaded_once(tmp_path, monkeypatch):
-    published = write_csv(tmp_path / "test_suite_cases.csv", [HEADER])
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """The address of a loopback server of `tmp_path`."""
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.delenv("HFTOOLS_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda _, name: tmp_path / "cache" / name)
+    yield f"http://127.0.0.1:{server.server_port}"
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_published_file_is_checked_and_downloaded_once(tmp_path, publisher, monkeypatch):
+    published = write_csv(tmp_path / "test_suite_cases.csv", [HEADER])
+    content = published.read_bytes()
     for name in ("hatecheck", "davidson"):
-        monkeypatch.setitem(KNOWN, name, replace(KNOWN[name], home=f"http://127.0.0.1:{server.server_port}"))
-    try:
-        content = published.read_bytes()
-        assert known_file("hatecheck", "test").read_bytes() == content
-        published.unlink()
-        assert known_file("hatecheck", "test").read_bytes() == content
-        with pytest.raises(UserError, match=r"Could not download davidson .*404.*HFTOOLS_DATA"):
-            known_file("davidson", "train")
-    finally:
-        server.shutdown()
-        server.server_close()
+        monkeypatch.setitem(KNOWN, name, replace(KNOWN[name], url=publisher))
+    with pytest.raises(UserError, match=r"Could not download hatecheck .*SHA256.*HFTOOLS_DATA"):
+        known_file("hatecheck", "test")
+    assert not list((tmp_path / "cache").rglob("*.csv"))
+    file = replace(KNOWN["hatecheck"].files["test"][0], sha256=hashlib.sha256(content).hexdigest())
+    monkeypatch.setitem(KNOWN, "hatecheck", replace(KNOWN["hatecheck"], files={"test": [file]}))
+    assert known_file("hatecheck", "test").read_bytes() == content
+    published.unlink()
+    assert known_file("hatecheck", "test").read_bytes() == content
+    with pytest.raises(UserError, match=r"Could not download davidson .*404.*HFTOOLS_DATA"):
+        known_file("davidson", "train")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="HF_HUB_OFFLINE"):
+        known_file("davidson", "train")
+
+
+def test_a_users_description_downloads_too(tmp_path, publisher):
+    write_csv(tmp_path / "v1.csv", [HEADER, *labelled_rows()])
+    path = write_text(tmp_path / "forum.yaml", f"url: {publisher}\nfiles:\n  train: {{path: a.csv, remote: v1.csv}}")
+    assert sum(load(str(path)).splits.num_rows.values()) == 40
 
 
 @pytest.mark.parametrize(

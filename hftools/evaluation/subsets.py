@@ -1,0 +1,25 @@
+"""Scores on a part of a split: the posts of one source, or those that several runs share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from hftools.evaluation.scoring import Scored
+
+
+def select(scored: Scored, indices: Sequence[int]) -> Scored:
+    columns = ("ids", "texts", "gold", "predicted", "probabilities", "digests")
+    filled = {name: column for name in columns if (column := getattr(scored, name)) is not None and len(column)}
+    chosen: dict[str, Any] = {name: [column[index] for index in indices] for name, column in filled.items()}
+    return replace(scored, **chosen)
+
+
+def measure_with_sources(scored: Scored, sources: Sequence[str]) -> dict[str, Any]:
+    """The split's scores and, if it has several sources, those of each under `by_source`."""
+    positions = defaultdict(list)
+    for index, source in enumerate(sources):
+        positions[source].append(index)
+    if len(positions) < 2:
+        return scored.measure()
+    return scored.measure() | {"by_source": {name: select(scored, own).measure() for name, own in positions.items()}}
