@@ -127,7 +127,7 @@ def _like_mix(first: Labelled, task: Task, labels: list[str]) -> Labelled:
 def _divided(labelled: Labelled, part: Part) -> dict[str, Labelled]:
     """A training file's posts by its split column."""
     splits = {value: _SPLIT_OF.get(value.lower()) for value in {example.split for example in labelled.examples}}
-    if not any(splits.values()) and not part.reading.split_column:
+    if not any(splits.values()) and part.reading.split_column in (None, "none"):
         count = sum(bool(example.split) for example in labelled.examples)
         return {"train": labelled.noting(count, "ignored the split column, which never says train or test; posts")}
     ignore = "or pass --split_column none to ignore the column."

@@ -137,7 +137,7 @@ SETS = {
     ),
     "uli": (
         {"train": "train_hi_l1.csv", "test": "test_hi_l1.csv"},
-        {"annotator_columns": ",".join(ULI), "unknown_values": "NL"},
+        {"annotator_columns": ",".join(ULI), "unknown_values": "NL,0.5"},
         count_uli,
         {"gendered_abuse": "1", "not_gendered_abuse": "0"},
     ),

@@ -11,5 +11,5 @@ files:
     remote: testing/test_hi_l1.csv
     sha256: abdc157050d6b7d8750931a6b6c3ac50188ac254803dde9184d827944f3b8174
 annotator_columns: [hi_a1, hi_a2, hi_a3, hi_a4, hi_a5]
-unknown_values: NL
+unknown_values: [NL, 0.5]
 classes: [not_gendered_abuse, gendered_abuse]
