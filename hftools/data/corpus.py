@@ -17,7 +17,7 @@ from hftools.data.history import History
 from hftools.data.labelled import read_held_out, translated
 from hftools.data.mixing import aligned, read_mix
 from hftools.data.partition import Partition, fingerprint
-from hftools.data.posts import read_posts
+from hftools.data.posts import Post, read_posts
 from hftools.data.reading import Reading
 from hftools.data.schema import UNKNOWN, Task
 from hftools.data.sources import find_sources
@@ -67,13 +67,18 @@ class Corpus:
             str(name): fingerprint(self.labels, one.select_columns(columns)[:]) for name, one in self.splits.items()
         }
 
+    def unlabelled_posts(self) -> Iterator[Post]:
+        """Those of `unlabelled_test`. A submission of classes has nothing but ids to tell its posts by."""
+        need_ids = self.task.exclusive and not self.task.per_token
+        return read_posts(self.unlabelled_test or "", self.test_options, need_ids=need_ids)
+
     def source_facts(self) -> list[dict[str, Any]]:
         """Each source's name, credit and terms, and its count of posts in each split."""
         splits = {**self.splits, "train": self.train_posts}
-        counts = {name: Counter(split["source"][:]) for name, split in splits.items() if self.sources}
+        counts = {name: Counter(split["source"][:]) for name, split in splits.items() if "source" in split.features}
         return [
             {"name": one.name, "credit": one.credit, "terms": one.terms}
-            | {split: own[one.name] for split, own in counts.items()}
+            | {split: counts.get(split, Counter())[one.name] for split in SPLITS}
             for one in self.sources
         ]
 
@@ -126,8 +131,7 @@ def load_corpus(
     if not arguments.test_file or "test" in given:
         return corpus
     corpus = replace(corpus, unlabelled_test=arguments.test_file, test_options=own_files["test"].reading.options)
-    posts = read_posts(arguments.test_file, corpus.test_options)
-    return without_posts(corpus, (post.text for post in posts), Path(arguments.test_file).name)
+    return without_posts(corpus, (post.text for post in corpus.unlabelled_posts()), Path(arguments.test_file).name)
 
 
 def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Corpus]:

@@ -59,7 +59,7 @@ class Description:
         own = parse_settings(settings, _PARSERS | PARSERS)
         own = {key: value for key, value in own.items() if key not in PARSERS}
         reading = self.reading.updated({key: value for key, value in settings.items() if key in PARSERS})
-        place = {"folder": folder, "url": ""} if "files" in own else {}
+        place: dict[str, Any] = {"folder": folder, "url": ""} if "files" in own else {}
         return replace(self, reading=reading, **place | own)
 
 

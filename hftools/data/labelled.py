@@ -10,14 +10,14 @@ from hftools.data.known import recognise
 from hftools.data.label_columns import ANNOTATOR, SPLIT, find_columns_for, find_label_columns
 from hftools.data.label_files import join_labels
 from hftools.data.labels import harmless_label, match_label
-from hftools.data.posts import post_table, table_posts, well_formed
+from hftools.data.posts import post_table, table_posts
 from hftools.data.reading import Reading
 from hftools.data.schema import Task
 from hftools.data.span_cells import read_spans
 from hftools.data.targets import TargetReader
 from hftools.data.votes import merge_repeated_posts, merge_votes
 from hftools.errors import UserError
-from hftools.files.table import Table, as_text, file_error, is_blank, listed, shown
+from hftools.files.table import Table, as_text, file_error, is_blank, listed, shown, well_formed
 
 # Where each annotator's cell goes, so that it is read as any label is.
 _VOTE = "label"

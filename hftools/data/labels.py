@@ -1,9 +1,10 @@
 """Label names: which spellings are one label, their order, and which one means harmless."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+
+from hftools.files.table import name_key as label_key
 
 # In order of certainty: a model with both "neutral" and "0" means the first.
 _HARMLESS = (
@@ -11,11 +12,6 @@ _HARMLESS = (
     *("no", "false", "0", "label0"),
 )
 _NEGATED_HARM = re.compile(r"(not|non|no)(hat|hof|tox|severe|off|abus|insult|obscene|threat|identity|sexis|racis|harm)")
-
-
-def label_key(name: str) -> str:
-    """What is left of a name without its case, a final period, and spaces, hyphens or underscores between words."""
-    return re.sub(r"(?<=\w)[\s_-]+", "", unicodedata.normalize("NFKC", name).strip().rstrip(".").casefold())
 
 
 def match_label(name: str, labels: Sequence[str]) -> str | None:

@@ -64,7 +64,7 @@ def read_mix(sources: list[Source], requested_task: Task) -> Mix:
             f"The data sets have different labels, so the task is multi-label: {listed(labels)}. "
             "Where two mean the same, merge them with --label_map."
         )
-    judged = defaultdict(list)
+    judged: dict[int, list[str]] = defaultdict(list)
     for piece in trains if not task.exclusive else ():
         judged[piece.source] += _judged(piece.labelled)
     pieces = [replace(one, labelled=aligned(one.labelled, task, labels, judged.get(one.source))) for one in pieces]

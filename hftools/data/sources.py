@@ -16,7 +16,8 @@ from hftools.data.tables import read_table
 from hftools.errors import UserError
 from hftools.files.memory import InMemory
 from hftools.files.options import TableOptions
-from hftools.files.table import Table, listed
+from hftools.files.selection import keep_rows
+from hftools.files.table import Row, Table, listed
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 
@@ -82,7 +83,7 @@ def find_sources(arguments: DataArguments) -> tuple[str, list[Source]]:
         sources.append(Source(Description("sample", credit=_SAMPLE_CREDIT), [sample]))
 
     first, is_mix = arguments.settings_for(sources[0].name, names), len(sources) > 1
-    inherited = {flag: first[flag] for flag in ("text_column", "label_column", "label_map") if flag in first}
+    inherited = {flag: one for flag, one in first.items() if flag in ("text_column", "label_column", "label_map")}
     for split in ("validation", "test"):
         for name, path in files[split].items():
             part = Part(split, partial(read_table, path), reading(name, None, inherited), is_own_file=True)
@@ -168,8 +169,6 @@ def _parts(description: Description, dataset_config: str | None) -> list[Part]:
 
 
 def _converted(description: Description, options: TableOptions) -> Table:
-    import pandas as pd
-
     paths = [locate(description, file) for files in description.files.values() for file in files]
     try:
         rows, counts = CONVERTERS[description.converter](*paths)
@@ -178,9 +177,8 @@ def _converted(description: Description, options: TableOptions) -> Table:
             f"Expected {listed(map(str, paths))} to be the files of {description.converter} as published, in the "
             f"order of its description, but reading them failed ({error!r}). Get them again."
         ) from None
-    table = read_table(InMemory(paths[0].name, pd.DataFrame(rows)), options)
-    table.notes += [f"{paths[0].name}: {what}: {count:,}." for what, count in counts.items() if count]
-    return table
+    notes = [f"{paths[0].name}: {what}: {count:,}." for what, count in counts.items() if count]
+    return keep_rows(Table(paths[0], [], map(Row._make, enumerate(rows, 1)), options=options, notes=notes))
 
 
 def _hub_parts(description: Description, config: str | None) -> list[Part]:

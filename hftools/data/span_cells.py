@@ -5,7 +5,7 @@ from typing import Any
 from hftools.data import columns
 from hftools.data.examples import Example, Labelled, read_each
 from hftools.data.label_columns import LABEL
-from hftools.data.posts import as_list, well_formed
+from hftools.data.posts import as_list
 from hftools.data.schema import Span, Task
 from hftools.data.spans import (
     DEFAULT_LABEL,
@@ -18,7 +18,7 @@ from hftools.data.spans import (
     tags_to_spans,
 )
 from hftools.errors import UserError
-from hftools.files.table import Table, as_text, is_blank, shown
+from hftools.files.table import Table, as_text, is_blank, shown, well_formed
 
 _START = ("start", "start_offset", "startOffset", "begin")
 _END = ("end", "end_offset", "endOffset")

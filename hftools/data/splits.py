@@ -50,11 +50,14 @@ def hold_out(
         if preferred:
             free.sort(key=lambda unit: not any(items[index].key in preferred for index in unit))
         # Every class is held out at least once, and never whole.
-        wanted, taken = max(1, round(share * size)), []
+        wanted = max(1, round(share * size))
+        taken: list[int] = []
         for unit in free:
             if len(taken) + len(unit) / 2 <= wanted and len(taken) + len(unit) < size:
                 taken += unit
-        held += taken or (min(free, key=len) if free and len(stratum) > 1 else [])
+        if not taken and free and len(stratum) > 1:
+            taken += min(free, key=len)
+        held += taken
     return _part(items, held)
 
 

@@ -11,11 +11,11 @@ from hftools.data.examples import Example, Labelled, read_each
 from hftools.data.label_columns import LABEL, familiar_label_columns
 from hftools.data.label_rules import Items, cell_items
 from hftools.data.labels import harmless_label, label_key, match_label
-from hftools.data.posts import as_list, well_formed
+from hftools.data.posts import as_list
 from hftools.data.reading import Reading
 from hftools.data.schema import UNKNOWN, Task
 from hftools.errors import UserError
-from hftools.files.table import HEAD_ROWS, Table, as_text, listed, shown
+from hftools.files.table import HEAD_ROWS, Table, as_text, listed, shown, well_formed
 
 _SKIP_ADVICE = "Label the row or remove it. To train on the labelled rows alone, pass --blank_labels skip."
 _VOTES_ADVICE = " If these are counts of votes, train with --min_votes: 1 for any vote, 2 for most of three."

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hftools.evaluation.scoring import Scored
+
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 
 def select(scored: Scored, indices: Sequence[int]) -> Scored:
@@ -15,10 +18,10 @@ def select(scored: Scored, indices: Sequence[int]) -> Scored:
     return replace(scored, **chosen)
 
 
-def measure_with_sources(scored: Scored, sources: Sequence[str]) -> dict[str, Any]:
+def measure_with_sources(scored: Scored, split: "Dataset") -> dict[str, Any]:
     """The split's scores and, if it has several sources, those of each under `by_source`."""
     positions = defaultdict(list)
-    for index, source in enumerate(sources):
+    for index, source in enumerate(split["source"][:] if "source" in split.column_names else []):
         positions[source].append(index)
     if len(positions) < 2:
         return scored.measure()

@@ -14,7 +14,6 @@ import torch
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from hftools.console import say
-from hftools.data.posts import read_posts
 from hftools.data.writers import write_predictions
 from hftools.evaluation.operating_points import fit_operating_point, measure_thresholds
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored, score_split
@@ -63,15 +62,14 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
 
     record = run.record | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
     data = {name: getattr(corpus, name) for name in ("name", "credit", "is_sample", "notes")}
-    sources = {name: split["source"][:] if corpus.sources else [] for name, split in corpus.splits.items()}
     metrics: dict[str, Any] = {
         "model": run.name,
         "task": corpus.task,
         "labels": corpus.labels,
         "data": data | {"sources": corpus.source_facts(), "fingerprints": record["fingerprints"]},
         "train": facts | {"peak_memory_mb": peak_memory_mb()},
-        "validation": measure_with_sources(validation, sources["validation"]),
-        "test": measure_with_sources(test, sources["test"]) | {"posts_per_second": posts_per_second},
+        "validation": measure_with_sources(validation, corpus.splits["validation"]),
+        "test": measure_with_sources(test, corpus.splits["test"]) | {"posts_per_second": posts_per_second},
         "operating_point": point,
         "warnings": warnings_about(trained, validation),
     }
@@ -168,6 +166,6 @@ def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[
 
 def write_submission(run: Run, predictor: Predictor, source: str) -> None:
     name, layout = predictor.task.submission
-    results = predict_posts(predictor.predict, read_posts(source, run.corpus.test_options))
+    results = predict_posts(predictor.predict, run.corpus.unlabelled_posts())
     count = write_predictions(results, run.folder.staging / name, layout)
     say(f"{source} has no labels, so its {count:,} predictions are in {run.folder.path / name}.")

@@ -58,6 +58,14 @@ def test_names_encodings_and_filters_apply_to_each_file(tmp_path):
     assert {*corpus.splits["train"]["id"], *corpus.splits["validation"]["id"]} == {f"é{n}" for n in range(40)}
 
 
+def test_a_submissions_ids_are_checked_before_training(tmp_path):
+    train = write_csv(tmp_path / "a.csv", [("serial", "text", "label"), *labelled_rows()])
+    test = str(write_text(tmp_path / "t.csv", "serial,text\n1,one post\n2,another post\n"))
+    with pytest.raises(UserError, match="--id_column"):
+        load(train, test_file=test)
+    assert [post.id for post in load(train, test_file=test, id_column="serial").unlabelled_posts()] == ["1", "2"]
+
+
 def test_a_split_column_is_honoured(tmp_path):
     kinds = [(label, split) for split in ("train", "Train", "dev", "test") for label in "ab"]
     path = table(tmp_path, ["label", "split"], *kinds, count=80)
