@@ -118,7 +118,8 @@ def texts_to_label(run: Run, words: list[str]) -> list[str]:
     held_out = {duplicate_key(text) for name in ("validation", "test") for text in splits[name]["text"][:]}
     posts = splits["train"]["text"][:]
     if settings.unlabelled_file:
-        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, TableOptions(run.data.text_column))]
+        options = TableOptions(run.data.text_column, encoding=run.data.encoding)
+        unlabelled = [post.text for post in read_posts(settings.unlabelled_file, options, tell=say)]
         fresh = [text for text in unlabelled if duplicate_key(text) not in held_out]
         say(f"Unlabelled posts: {len(fresh):,}, besides {len(unlabelled) - len(fresh):,} left out as held-out posts.")
         posts += fresh

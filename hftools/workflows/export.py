@@ -30,10 +30,10 @@ from hftools.tokenization.windows import pad
 from hftools.workflows.run_folder import write_json
 
 INPUTS = ["input_ids", "attention_mask"]
-MOST_POSTS = 1000
+MAX_POSTS = 1000
 # A post is changed when its answer differs and a probability has moved this far: rounding may tip a toss-up.
 CLEAR_MOVE = 0.1
-MOST_CHANGED, MOST_OF_ONE_ANSWER, MOST_MEAN_MOVE = 0.03, 0.2, 0.05
+MAX_CHANGED, MAX_CHANGED_PER_ANSWER, MAX_MEAN_MOVE = 0.03, 0.2, 0.05
 
 
 @dataclass
@@ -63,7 +63,7 @@ def posts_to_check(path: Path | None, options: TableOptions = TableOptions()) ->
     if not path and options != TableOptions():
         raise UserError("The flags that describe a file need that file. Add --check_file.")
     posts = read_posts(path, options, tell=say) if path else read_posts(SAMPLE)
-    texts = [post.text for post in islice(posts, MOST_POSTS)]
+    texts = [post.text for post in islice(posts, MAX_POSTS)]
     if options.where:
         deque(posts, maxlen=0)  # The rows that it left out are counted at the file's end.
     if not texts:
@@ -141,8 +141,8 @@ def check(export: Network, texts: list[str], expected: list[np.ndarray]) -> Agre
     # Where few posts are hateful, an export that flags none would still agree on nearly all of them.
     answers = np.array([str(np.unique(answer(before), axis=0)) for before in expected])
     lost_an_answer = any(
-        changed[answers == one].sum() > max(2, (answers == one).sum() * MOST_OF_ONE_ANSWER) for one in set(answers)
+        changed[answers == one].sum() > max(2, (answers == one).sum() * MAX_CHANGED_PER_ANSWER) for one in set(answers)
     )
-    if lost_an_answer or not (agreement.changed <= MOST_CHANGED and agreement.mean_move <= MOST_MEAN_MOVE):
+    if lost_an_answer or not (agreement.changed <= MAX_CHANGED and agreement.mean_move <= MAX_MEAN_MOVE):
         raise UserError(f"The export is too far from the model, so nothing was written. {agreement} Try --fp32.")
     return agreement
