@@ -154,7 +154,7 @@ def test_a_list_of_words_is_not_joined_into_a_sentence(tmp_path):
         ("a.csv", b"tweet,comment\nfirst one,second one\n", "--text_column.*\n  'tweet': 'first one'\n  'comment'"),
         ("a.csv", b"text,text\na,b\n", "2 columns are named 'text'"),
         ("a.csv", b"text,label\nfine,NOT\ncaf\xe9 au lait,NOT\n", "row 3: expected UTF-8.*CSV UTF-8.*--encoding"),
-        ("a.csv.gz", gzip.compress(b"text\nsome post\n")[:-9], "whole gzip file"),
+        ("a.csv.gz", gzip.compress(b"text\nsome post\n", mtime=0)[:-9], "whole gzip file"),
         ("a.jsonl", b'{"text": "a"}\n{"text": \n', "row 2: this is not valid JSON"),
         ("a.jsonl", b'{"text": "a"}\n{"txt": "b"}\n', "row 2: expected the field 'text'"),
         ("a.json", b'[{"text": "a"}, {"text": "b"}', "not valid JSON"),
