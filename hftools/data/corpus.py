@@ -1,25 +1,27 @@
 """From the data flags to train, validation and test splits with fixed columns."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
 from hftools.data.arguments import DataArguments
 from hftools.data.descriptions import Description
 from hftools.data.duplicates import duplicate_key
 from hftools.data.examples import Labelled
+from hftools.data.fixed_columns import to_dataset, to_datasets, to_items
 from hftools.data.history import History
 from hftools.data.labelled import read_held_out, translated
 from hftools.data.mixing import aligned, read_mix
 from hftools.data.partition import Partition, fingerprint
 from hftools.data.posts import Post, read_posts
 from hftools.data.reading import Reading
-from hftools.data.schema import UNKNOWN, Task
+from hftools.data.schema import Task
 from hftools.data.sources import find_sources
 from hftools.data.splits import SPLIT_NAMES, Item, count_units, folds
 from hftools.data.tables import read_table
@@ -54,7 +56,7 @@ class Corpus:
 
     @property
     def credit(self) -> str:
-        return ". ".join(dict.fromkeys(source.attribution or source.name for source in self.sources))
+        return "; ".join(dict.fromkeys(source.attribution or source.name for source in self.sources))
 
     @property
     def train_posts(self) -> Dataset:
@@ -83,6 +85,19 @@ class Corpus:
         ]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and searching millions of them for some takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def load_corpus(
     arguments: DataArguments, task: Task, history: History | None = None, *, for_folds: bool = False
 ) -> Corpus:
@@ -98,7 +113,7 @@ def load_corpus(
     in_training_files, replaced = [], []
     for piece in mix.pieces:
         prefix = f"{sources[piece.source].name}:" if len(sources) > 1 else ""
-        items = _items(piece.labelled, mix.labels, piece.source, prefix)
+        items = to_items(piece.labelled, mix.labels, piece.source, prefix)
         in_training_files += items if piece.from_training_file else []
         if piece.from_training_file and piece.split in given:
             replaced += items
@@ -115,7 +130,7 @@ def load_corpus(
     if not for_folds:
         partition.keep_to_size(descriptions)
     corpus = Corpus(
-        _datasets(partition, descriptions),
+        to_datasets(partition, descriptions),
         mix.task,
         mix.labels,
         name,
@@ -149,7 +164,7 @@ def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Cor
         partition.draw("validation")
         copies = len(pool) - sum(map(len, partition.items.values()))
         partition.keep_to_size(sources)
-        splits = _datasets(partition, sources)
+        splits = to_datasets(partition, sources)
         note = f"Fold {number} of {k} splits the posts afresh: {describe_sizes(splits)}."
         note += f" Left out further copies of held-out posts: {copies:,}." if copies else ""
         resplit = replace(corpus, splits=splits, notes=[*corpus.notes, *partition.notes, note], unlabelled_test=None)
@@ -196,21 +211,7 @@ def load_labelled(
         read_table(path, options), labels_table, Labelled(Path(path), task, [], [], list(labels)), reading
     )
     labelled = aligned(translated(labelled, labels) if task.exclusive else labelled, task, labels)
-    return _dataset(_items(labelled, labels), task, [Path(path).name]), labelled.notes
-
-
-def _items(labelled: Labelled, labels: Sequence[str], source: int = 0, prefix: str = "") -> list[Item]:
-    items = []
-    for example in labelled.examples:
-        target = labelled.task.to_target(example.target, labels)
-        if example.unknown:
-            target = [
-                one or (UNKNOWN if name in example.unknown else 0) for name, one in zip(labels, target, strict=True)
-            ]
-        items.append(
-            Item(prefix + example.id, example.text, target, duplicate_key(example.text), source, example.group)
-        )
-    return items
+    return to_dataset(to_items(labelled, labels), task, [Path(path).name]), labelled.notes
 
 
 def _split_items(corpus: Corpus, split: str) -> list[Item]:
@@ -221,36 +222,3 @@ def _split_items(corpus: Corpus, split: str) -> list[Item]:
         Item(identifier, text, target, duplicate_key(text), numbers.get(source, 0), group or "")
         for identifier, text, target, source, group in zip(*columns, strict=True)
     ]
-
-
-def _datasets(partition: Partition, sources: Sequence[Description]) -> DatasetDict:
-    items, task = partition.items, partition.task
-    grouped = any(item.group for own in items.values() for item in own)
-    for split in SPLITS:
-        if not items[split]:
-            need = "posts in several groups (--split_by)" if grouped else "a few distinct posts"
-            need += " that --model has not learnt from" if partition.history.learnt else ""
-            raise UserError(
-                f"No posts are left for the {split} split. Each label needs {need}, "
-                "and the training file must differ from the validation and test files."
-            )
-    if task.exclusive and not task.per_token:
-        trained = {item.target for item in items["train"]}
-        if missing := [label for index, label in enumerate(partition.labels) if index not in trained]:
-            raise UserError(
-                f"No training post with the label {missing[0]!r} is left after splitting. Add more of them."
-            )
-    names = [source.name for source in sources] or [""]
-    return DatasetDict({split: _dataset(items[split], task, names, grouped) for split in SPLITS})
-
-
-def _dataset(items: list[Item], task: Task, source_names: list[str], grouped: bool = False) -> Dataset:
-    columns = {
-        "id": pa.array([item.id for item in items], pa.string()),
-        "text": pa.array([item.text for item in items], pa.string()),
-        task.column: pa.array([item.target for item in items], task.arrow_type()),
-        "source": pa.array([source_names[item.source] for item in items], pa.string()),
-    }
-    if grouped:
-        columns["group"] = pa.array([item.group for item in items], pa.string())
-    return Dataset(pa.table(columns))

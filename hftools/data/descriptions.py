@@ -52,7 +52,7 @@ class Description:
 
     @property
     def attribution(self) -> str:
-        return f"{self.credit}; terms: {self.terms}" if self.terms else self.credit
+        return f"{self.credit}, {self.terms}" if self.terms else self.credit
 
     def updated(self, settings: Mapping[str, Any], folder: Path | None) -> "Description":
         """With these keys on top. Files that they name are in `folder`."""

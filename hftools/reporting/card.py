@@ -36,6 +36,7 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
         credit=public(metrics["data"]["credit"] or ""),
         warnings=[public(warning) for warning in metrics["warnings"]],
         metrics=metrics,
+        task=task,
         run=run,
         summary=summary,
         source=LOCAL_SOURCE,

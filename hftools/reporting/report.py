@@ -18,6 +18,7 @@ def write_report(folder: Path, metrics: dict, scored_test: Scored) -> None:
     page = render(
         "report.html.jinja",
         metrics=metrics,
+        task=scored_test.task,
         summary=summary,
         facts=summary.training_facts(metrics),
         training_plots=_training_plots(metrics["train"].get("history", []), scored_test.task),

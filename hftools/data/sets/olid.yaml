@@ -1,5 +1,5 @@
 credit: OLID (Zampieri et al. 2019), as split by TweetEval (Barbieri et al. 2020)
-terms: see TweetEval's card
+terms: on the terms in TweetEval's card
 url: cardiffnlp/tweet_eval@b3a375baf0f409c77e6bc7aa35102b7b3534f8be
 files:
   train:
