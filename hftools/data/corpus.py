@@ -1,9 +1,7 @@
 """From the data flags to train, validation and test splits with fixed columns."""
 
-import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +25,7 @@ from hftools.data.splits import SPLIT_NAMES, Item, count_units, folds
 from hftools.data.tables import read_table
 from hftools.errors import UserError
 from hftools.files.options import TableOptions
+from hftools.garbage import collector_paused
 
 SPLITS = tuple(SPLIT_NAMES)
 
@@ -85,19 +84,7 @@ class Corpus:
         ]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and searching millions of them for some takes a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def load_corpus(
     arguments: DataArguments, task: Task, history: History | None = None, *, for_folds: bool = False
 ) -> Corpus:

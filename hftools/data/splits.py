@@ -56,7 +56,8 @@ def hold_out(
             if len(taken) + len(unit) / 2 <= wanted and len(taken) + len(unit) < size:
                 taken += unit
         if not taken and free and len(stratum) > 1:
-            taken += min(free, key=len)
+            smallest = min(free, key=len)
+            taken = list(smallest)
         held += taken
     return _part(items, held)
 

@@ -1,14 +1,12 @@
 """Open a run, an export or a Hub model, importing only the libraries that it needs."""
 
-import gc
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hftools.errors import UserError
+from hftools.garbage import collector_paused
 from hftools.models.names import BASELINE_FILE, EXPORT_FILE
 
 if TYPE_CHECKING:
@@ -21,18 +19,6 @@ def refuse_unless_checkpoint(source: str) -> None:
             f"Expected a neural checkpoint, but {source} is a scikit-learn model or an export. "
             "In place of an export, pass the run that it was made from."
         )
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Importing torch and transformers makes a million lasting objects, which the collector would walk many times."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def load(

@@ -42,9 +42,11 @@ def train(
             continue
         if f"{split}_file" in given:
             raise UserError(f"Pass {split}_data or {split}_file, not both.")
+        # A list of posts is no list of files.
+        several = isinstance(data, list | tuple) and not any(isinstance(one, str) and "." not in one for one in data)
         files = [
             os.fspath(one) if isinstance(one, str | os.PathLike) else InMemory(f"{split}_data", one)
-            for one in (data if split == "train" and isinstance(data, list | tuple) and data else [data])
+            for one in (data if split == "train" and several and data else [data])
         ]
         given[f"{split}_file"] = files if len(files) > 1 else files[0]
     return run_recipe(recipe, given, callbacks, compute_metrics)
