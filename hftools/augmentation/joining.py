@@ -26,7 +26,7 @@ def join_posts(
 
     They hold `share` of the text. The harmless posts inside them are not also learnt alone, so an epoch costs as much.
     """
-    if not share or harmless is None:
+    if not share:
         return [], set()
     table = np.array(targets)
     harmful = ((table != harmless) & (table != UNKNOWN)).reshape(len(table), -1).any(axis=1)

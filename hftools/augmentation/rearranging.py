@@ -18,6 +18,9 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
     if task.per_token:
         added = [(text, harmless) for text in spanless_posts(texts, targets, settings.spanless_share, seed)]
         note = f"Few training posts have no span, so the unmarked sentences of {len(added):,} are also learnt alone."
+    elif harmless is None and settings.joined_share:
+        note = "No label's name means harmless, so no posts were joined. Name one, as in --label_map kept=NOT."
+        return replace(corpus, notes=[*corpus.notes, note])
     else:
         added, replaced = join_posts(texts, targets, harmless, settings.joined_share, token_limit, seed)
         note = f"Added {len(added):,} long joined posts. {len(replaced):,} harmless posts are learnt only inside them."

@@ -36,9 +36,10 @@ LOOKALIKES = {
 
 LEETSPEAK = {"a": "4@", "e": "3", "i": "1", "o": "0", "s": "5$", "t": "7"}
 
-# What follows "://". It ends at punctuation, at another script, and where the path turns into hyphenated words.
-_LINK_CHARACTER = r"(?!\.\.|/[A-Za-z]++[-_+][A-Za-z]{2})[A-Za-z0-9_.~:/?=&%+-]"
-LINK_BODY = rf"(?:{_LINK_CHARACTER}){{0,2000}}(?={_LINK_CHARACTER})[A-Za-z0-9/]"
+# What follows "://". It ends at punctuation, at another script, and where the path turns into words.
+_LINK_CHARACTER = r"(?!\.\.|/[A-Za-z]++(?:[-_+]|/[A-Za-z]++/)[A-Za-z]{2})[A-Za-z0-9_.~:/?=&%+-]"
+_SENTENCE_AS_HOST = r"[A-Za-z]++(?:[.-][A-Za-z]++){4}"
+LINK_BODY = rf"(?!{_SENTENCE_AS_HOST})(?:{_LINK_CHARACTER}){{0,2000}}(?={_LINK_CHARACTER})[A-Za-z0-9/]"
 _LINK = rf"(?:https?://|www\.){LINK_BODY}"
 # Chinese, Japanese and Thai put no space after a handle, so it ends with its Latin letters.
 _MENTION = r"@[A-Za-z0-9_À-ɏ]+"

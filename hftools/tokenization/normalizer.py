@@ -23,7 +23,7 @@ NAMED_ENTITIES = ("lt", "gt", "quot", "apos", "nbsp")
 MARK = "\u2063"
 # Matches where the previous match ended, which continues a word that has already been checked.
 CONTINUED = r"\G(?!\A)"
-SHORT_WORDS = frozenset({"go", "no", "u", "ur", "ya"})
+SHORT_WORDS = frozenset({"af", "dr", "em", "fr", "go", "im", "mf", "mr", "ms", "no", "u", "ur", "xd", "ya", "yo"})
 # Styles that NFKC leaves alone: small capitals, and white letters on black circles and squares.
 SMALL_CAPITALS = dict(zip("abcdefghijklmnopqrstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ", strict=True))
 STYLED = {
@@ -115,7 +115,10 @@ def _mask_links() -> list[Normalizer]:
 def _split_hashtags_and_mentions() -> list[Normalizer]:
     """They keep their words, which may be the abuse. Only a run of the placeholder "@user" shrinks, to "user"."""
     placeholder = r"(?i:user)(?![A-Za-z0-9_])"
-    rest_of_word = r"(?:\p{Lu}?[\p{Ll}\d_]++|\p{Lu}+)(?=\p{Lu}\p{Ll}|(?<=\p{Ll})\p{Lu})"
+    # Nothing tells "#USAToday" from "#STUPIDfool", so a run of capitals stays whole. So does "#iDiOt".
+    rest_of_word = (
+        r"(?=\w{0,40}?\p{Ll}{2})(?:\p{Lu}?[\p{Ll}\d_]++(?=\p{Lu}\p{Ll}|(?<=\p{Ll})\p{Lu})|[AIU](?=\p{Lu}\p{Ll}))"
+    )
     return [
         # By way of "@ser", so that the word starts and ends where the run did.
         _replace(rf"@(?<![A-Za-z0-9_@$]@)\K{placeholder}(?: +@{placeholder})*+", "ser"),
@@ -135,10 +138,11 @@ def _restore_letters() -> list[Normalizer]:
         rf"(?=[{lookalikes}]*+[{latin}]|\p{{Cyrillic}}++\p{{Greek}}|\p{{Greek}}++\p{{Cyrillic}})"
         rf"(?=[{latin}{lookalikes}]++(?!\p{{L}}))"
     )
-    # Digits between letters, but not in "b4u", "H1N1", "mp3s", a mention, an e-mail address or "you@idiot".
+    # Digits between letters, but not in "b4u", "H1N1", "mp3s", "fool4ever", a mention, an e-mail address or "u@fool".
     leet_word = (
         rf"(?<![\w@$])(?=[{leet}]*+[A-Za-z]++[{leet}]{{1,3}}(?!s\b)[a-z])"
-        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))(?!@|[A-Za-z]{{3,}}+@[A-Za-z]{{3}})"
+        rf"(?=[A-Za-z{leet}]{{4,24}}(?![\w@$]|[.-]\w))"
+        r"(?!@|(?:[A-Za-z]{3,}+|(?i:a|ur?|ya))@[A-Za-z]{3}|[A-Za-z]{4,}+4(?:u|ever|life)\b)"
     )
     stand_ins = {letter: "".join(table.get(letter, "") for table in tables) for letter in ascii_letters}
     return [

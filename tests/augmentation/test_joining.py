@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -34,7 +35,7 @@ def test_joining_loses_no_post_and_adds_little_text():
     assert min(places) < 0.2 and max(places) > 0.8
 
 
-@pytest.mark.parametrize(("harmless", "share"), [(None, 0.1), (2, 0.1), (0, 0)])
+@pytest.mark.parametrize(("harmless", "share"), [(2, 0.1), (0, 0)])
 def test_nothing_is_joined_without_harmless_posts_or_a_share(harmless, share):
     assert join_posts(TEXTS, TARGETS, harmless, share, 512, seed=0) == ([], set())
 
@@ -55,3 +56,10 @@ def test_a_label_that_is_unknown_for_one_part_is_unknown_for_the_whole_unless_an
         unknown = any(int(number) % 8 == 1 for number in re.findall(r"\d+", text))
         assert target == [text.count("clown"), UNKNOWN if unknown else 0]
     assert not replaced
+
+
+def test_labels_that_do_not_say_which_is_harmless_get_a_note():
+    corpus = replace(load_corpus(DataArguments(), Task.SINGLE_LABEL, seed=0), labels=["red", "green"])
+    rearranged = rearrange(corpus, Augmentation(joined_share=0.1), 512, seed=0)
+    assert rearranged.splits is corpus.splits
+    assert "--label_map" in rearranged.notes[-1]
