@@ -91,12 +91,16 @@ def majority(by_estimator: np.ndarray, task: Task, labels: list[str]) -> np.ndar
     return (votes + by_estimator.mean(0)) / (len(by_estimator) + 1)
 
 
+def refuse_unknown_labels(name: str, corpus: "Corpus") -> None:
+    if (np.array(corpus.splits["train"][corpus.task.column][:]) == UNKNOWN).any():
+        raise UserError(f"{name} cannot learn from posts with unknown labels, and this data has some. Try tfidf-lr.")
+
+
 def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> Baseline:
     """Fit `tfidf-knn`, `tfidf-forest` or `tfidf-vote` on the training split."""
     train = corpus.splits["train"]
     texts, targets = train["text"][:], np.array(train[corpus.task.column][:])
-    if (targets == UNKNOWN).any():
-        raise UserError(f"{name} cannot learn from posts with unknown labels, and this data has some. Try tfidf-lr.")
+    refuse_unknown_labels(name, corpus)
     counts = count_words(texts, cleaning)
     vocabulary = Vocabulary.of(counts.frequent(min_count=2), counts.stem, _MAX_VOCABULARY)
     tokenizer, row_of_word = word_tokenizer(cleaning, vocabulary.rows), np.array(list(vocabulary.rows.values()))

@@ -12,15 +12,17 @@ from hftools.models.arguments import ModelArguments
 from hftools.models.batching import adapt_to_batches
 from hftools.models.elmo_weights import build_elmo
 from hftools.models.fast_encoder import find_encoder
-from hftools.models.freezing import add_lora, freeze_lower_layers
+from hftools.models.freezing import add_lora, count_frozen, freeze_lower_layers
 from hftools.models.heads import inherit_head
 from hftools.models.names import ModelSpec, find_model
+from hftools.models.opening import open_config
 from hftools.models.pretrained import label_settings, load_pretrained
 from hftools.models.registry import ARCHITECTURES, register_models
 from hftools.models.reopening import check_tokenizer_reopens
 from hftools.models.settings import apply_settings
-from hftools.models.word_tables import build_word_model
+from hftools.models.word_tables import build_word_model, default_vectors
 from hftools.tokenization.normalizer import Cleaning
+from hftools.tokenization.vectors import find_vectors
 
 _INPUT_NAMES = ["input_ids", "attention_mask"]
 # By `model_type`, for an architecture that does not read whole words.
@@ -46,6 +48,19 @@ def build_model(arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -
     return model, tokenizer
 
 
+def check_buildable(spec: ModelSpec, arguments: ModelArguments, corpus: Corpus, reads_vectors: bool) -> None:
+    """Those of `build_model`'s refusals that need no weights."""
+    if spec.kind == "pretrained":
+        if depth := getattr(open_config(spec.source, arguments.trust_remote_code), "num_hidden_layers", None):
+            count_frozen(arguments.frozen_layers, depth)
+        return
+    config = _custom_config(spec, arguments, corpus)
+    if reads_vectors and arguments.vectors:
+        find_vectors(arguments.vectors)
+    elif reads_vectors and getattr(config, "pretrained_vectors", False) and not corpus.is_sample:
+        default_vectors(corpus)
+
+
 def set_long_post_window(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerFast, corpus: Corpus) -> None:
     """A classifier reads a post that does not fit in windows about as long as its training posts."""
     if not corpus.task.per_token:
@@ -54,9 +69,14 @@ def set_long_post_window(config: PreTrainedConfig, tokenizer: PreTrainedTokenize
         config.long_post_window = max(MIN_WINDOW, min(int(length), tokenizer.model_max_length))
 
 
-def _build_custom(spec: ModelSpec, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:
+def _custom_config(spec: ModelSpec, arguments: ModelArguments, corpus: Corpus) -> PreTrainedConfig:
     config = ARCHITECTURES[spec.source].config_class(**spec.settings, **label_settings(corpus))
     apply_settings(config, arguments.model_settings)
+    return config
+
+
+def _build_custom(spec: ModelSpec, arguments: ModelArguments, cleaning: Cleaning, corpus: Corpus) -> Built:
+    config = _custom_config(spec, arguments, corpus)
     model, tokenizer, markers = BUILDERS.get(spec.source, build_word_model)(config, arguments, cleaning, corpus)
     return model, PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,

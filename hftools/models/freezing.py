@@ -7,12 +7,16 @@ from hftools.errors import UserError
 from hftools.models.fast_encoder import find_layers
 
 
+def count_frozen(count_or_share: float, depth: int) -> int:
+    count = int(count_or_share * depth if count_or_share < 1 else count_or_share)
+    if count > depth:
+        raise UserError(f"--frozen_layers is {count}, but this encoder has {depth} layers that can be frozen.")
+    return count
+
+
 def freeze_lower_layers(encoder: PreTrainedModel, count_or_share: float) -> None:
     layers = find_layers(encoder)
-    count = int(count_or_share * len(layers) if count_or_share < 1 else count_or_share)
-    if count > len(layers):
-        raise UserError(f"--frozen_layers is {count}, but this encoder has {len(layers)} layers that can be frozen.")
-    if count:
+    if count := count_frozen(count_or_share, len(layers)):
         getattr(encoder, "embeddings", encoder.get_input_embeddings()).requires_grad_(False)
         layers[:count].requires_grad_(False)
 

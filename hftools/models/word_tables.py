@@ -26,7 +26,7 @@ def build_word_model(
     """Size the config's tables by the words seen, build its model and fill the tables."""
     vectors_source = arguments.vectors
     if isinstance(config, EmbeddingConfig) and config.pretrained_vectors and not vectors_source:
-        vectors_source = _default_vectors(corpus)
+        vectors_source = default_vectors(corpus)
         config.pretrained_vectors = vectors_source is not None
     frozen = isinstance(config, EmbeddingConfig) and config.frozen_vectors
     counts = count_words(corpus.train_posts["text"][:], cleaning)
@@ -53,7 +53,7 @@ def build_word_model(
     return model, word_tokenizer(cleaning, vocabulary.rows), WORD_MARKERS
 
 
-def _default_vectors(corpus: Corpus) -> str | None:
+def default_vectors(corpus: Corpus) -> str | None:
     if path := local_vectors():
         return str(path)
     if not corpus.is_sample:

@@ -31,7 +31,7 @@ def local_vectors(name: str = "glove") -> Path | None:
 
 def read_vectors(source: str, wanted: Container[str], also_first: int = 0) -> dict[str, np.ndarray]:
     """The vectors of the wanted words and of the file's first, commonest ones. `source` is a GloVe name or a file."""
-    path = _find(source)
+    path = find_vectors(source)
     try:
         with _open(path, source) as lines:
             return _parse(lines, path, wanted, also_first)
@@ -39,7 +39,7 @@ def read_vectors(source: str, wanted: Container[str], also_first: int = 0) -> di
         raise UserError(f"Expected word vectors as UTF-8 text, gzip or zip in {path}, but: {error}") from error
 
 
-def _find(source: str) -> Path:
+def find_vectors(source: str) -> Path:
     if Path(source).is_file():
         return Path(source)
     if source not in GLOVE_ARCHIVES:

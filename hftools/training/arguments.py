@@ -9,6 +9,7 @@ from transformers.integrations import get_available_reporting_integrations
 from hftools.errors import UserError, require_at_least
 
 CYCLICAL_MODES = ("triangular", "triangular2", "exp_range")
+UPPER_LIMITS = {"label_smoothing_factor": 1, "adam_beta1": 1, "adam_beta2": 1, "seed": 2**32, "data_seed": 2**32}
 
 
 @dataclass
@@ -32,10 +33,14 @@ class HateTrainingArguments(TrainingArguments):
     )
 
     def __post_init__(self) -> None:
-        require_at_least(self, class_weighting=0, early_stopping_patience=0, learning_rate=0, seed=0, cycles=1)
+        require_at_least(self, class_weighting=0, early_stopping_patience=0, learning_rate=0, cycles=1)
         require_at_least(
             self, per_device_train_batch_size=1, per_device_eval_batch_size=1, gradient_accumulation_steps=1
         )
+        require_at_least(self, adam_epsilon=0, weight_decay=0)
+        for name, limit in UPPER_LIMITS.items():
+            if not 0 <= (value := getattr(self, name) or 0) < limit:
+                raise UserError(f"--{name} must be from 0 to below {limit}, but is {value}.")
         if self.num_train_epochs <= 0 and self.max_steps <= 0:
             raise UserError(f"--num_train_epochs must be above 0, but is {self.num_train_epochs}.")
         if str(self.resume_from_checkpoint).lower() not in ("none", "true"):

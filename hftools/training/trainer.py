@@ -43,6 +43,11 @@ from hftools.training.loss import TaskLoss
 Inputs = dict[str, Tensor]
 
 
+def require_best_metric(args: HateTrainingArguments, scores: list[str]) -> None:
+    if (args.metric_for_best_model or "loss").removeprefix("eval_") not in scores:
+        raise UserError(f"--metric_for_best_model must be one of {', '.join(scores)}, or come from compute_metrics.")
+
+
 class HateTrainer(Trainer):
     """A `Trainer` that takes splits of raw posts, and validates through the code that `hftools.load` runs.
 
@@ -62,14 +67,8 @@ class HateTrainer(Trainer):
         self.base_model: Any = getattr(model, "get_base_model", lambda: model)()  # Without peft's wrapper.
         self.task = task_of(self.base_model.config, type(self.base_model).__name__)
         self.signature = Signature.of(self.task, self.base_model.config, processing_class)
-        scores = ["loss", "accuracy", self.task.headline]
-        if (
-            not options.get("compute_metrics")
-            and (args.metric_for_best_model or "loss").removeprefix("eval_") not in scores
-        ):
-            raise UserError(
-                f"--metric_for_best_model must be one of {', '.join(scores)}, or come from compute_metrics."
-            )
+        if not options.get("compute_metrics"):
+            require_best_metric(args, ["loss", "accuracy", self.task.headline])
         checkpointing = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)
         if checkpointing and not self.base_model.supports_gradient_checkpointing:
             raise UserError("This model has no layers to recompute. Leave out --gradient_checkpointing.")
@@ -191,6 +190,7 @@ class HateTrainer(Trainer):
             self.compute_metrics(EvalPrediction(calibration.apply(logits), targets)) if self.compute_metrics else {}
         )
         scores = fit | scores | theirs
+        require_best_metric(self.args, list(scores))
         metrics = {f"{metric_key_prefix}_{name}": score for name, score in scores.items()}
         self.log(metrics)
         self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)

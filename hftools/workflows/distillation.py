@@ -1,7 +1,7 @@
 """Train a small student on a classifier's scores."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +14,11 @@ from hftools.augmentation.transfer import transfer_posts
 from hftools.console import say
 from hftools.data.corpus import Corpus
 from hftools.data.duplicates import duplicate_key
+from hftools.data.history import History, hashes
 from hftools.data.labels import match_label
 from hftools.data.posts import read_posts
 from hftools.data.schema import Task
-from hftools.errors import UserError
+from hftools.errors import UserError, require_at_least
 from hftools.files.options import TableOptions
 from hftools.inference.loading import refuse_unless_checkpoint
 from hftools.inference.predictors import Classifier, predictor_for
@@ -40,6 +41,9 @@ STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
 class Distillation:
     unlabelled_file: str | None = field(default=None, metadata={"help": "More posts for the teacher to label."})
     fragments: int = field(default=40_000, metadata={"help": "How many fragments of posts the teacher labels."})
+
+    def __post_init__(self) -> None:
+        require_at_least(self, fragments=0)
 
 
 def requested_operating_point(teacher: str) -> dict[str, str]:
@@ -112,16 +116,27 @@ def whole_words(tokenizer: PreTrainedTokenizerFast) -> list[str]:
     return list(words)[:MAX_WORDS]
 
 
+def options_for_any_file(run: Run) -> TableOptions:
+    """--text_column and --encoding, without the entries that name one file or data set."""
+    files = [
+        Path(path) for split in ("validation", "test", "test_labels") for path in run.data.repeated(f"{split}_file")
+    ]
+    general = run.data.settings_for(None, [one.name for one in (*run.corpus.sources, *files)])
+    return TableOptions(general.get("text_column"), encoding=general.get("encoding"))
+
+
 def texts_to_label(run: Run, words: list[str]) -> list[str]:
     """Every text that the student learns from. None of them is a validation or test post."""
     settings, splits = run.more[0], run.corpus.splits
     held_out = {duplicate_key(text) for name in ("validation", "test") for text in splits[name]["text"][:]}
     posts = splits["train"]["text"][:]
     if settings.unlabelled_file:
-        options = TableOptions(run.data.text_column, encoding=run.data.encoding)
+        options = options_for_any_file(run)
         unlabelled = [post.text for post in read_posts(settings.unlabelled_file, options, tell=say)]
         fresh = [text for text in unlabelled if duplicate_key(text) not in held_out]
         say(f"Unlabelled posts: {len(fresh):,}, besides {len(unlabelled) - len(fresh):,} left out as held-out posts.")
         posts += fresh
+        # The student learns these too, so no run that descends from it may be tested on them.
+        run.corpus = replace(run.corpus, history=run.corpus.history | History(hashes(map(duplicate_key, fresh))))
     made = transfer_posts(posts, words, settings.fragments, run.training.seed)
     return posts + [text for text in made if duplicate_key(text) not in held_out]

@@ -17,6 +17,8 @@ from hftools.workflows.flags import GROUPS, Flags
 
 DEFAULTS = {field.name: field.default for group in GROUPS for field in fields(group) if field.default is not MISSING}
 DEFAULTS |= dict.fromkeys(["do_train", "do_eval", "do_predict"], True)
+# Each model has its own, so transformers' value is a choice like any other.
+DEFAULTS |= dict.fromkeys(["learning_rate", "num_train_epochs", "per_device_train_batch_size"])
 
 UNSUPPORTED = {
     "each process holds the whole model": "fsdp fsdp_config deepspeed parallelism_config",
@@ -68,6 +70,7 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
     ),
     ([*_FOR_TRAINER, "model_settings", "joined_share"], "a neural model", lambda plan: plan.spec.kind != "sklearn"),
     (["model_settings"], "a model from the papers, or --lstm_head", lambda p: not p.pretrained or p.has("lstm_head")),
+    (["stem", "vectors"], "a model with its own vocabulary, not its teacher's", lambda plan: not plan.has("teacher")),
     (["stem"], "a word-level model", lambda plan: plan.takes("stem")),
     (["vectors"], "a model with word vectors", lambda plan: plan.takes("vectors")),
     (["elmo_weights"], "--model elmo", lambda plan: plan.takes("elmo_weights")),
@@ -77,6 +80,16 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
     (["cycles"], "--cyclical", lambda plan: plan.has("cyclical")),
     (["cycle_gamma"], "--cyclical exp_range", lambda plan: plan.flags.get("cyclical") == "exp_range"),
     (_SCHEDULE, "--cyclical none", lambda plan: not plan.has("cyclical")),
+    (
+        ["optim_target_modules"],
+        "a GaLore or APOLLO --optim",
+        lambda plan: plan.flags.get("optim", "").startswith(("galore", "apollo")),
+    ),
+    (
+        ["gradient_checkpointing_kwargs", "activation_checkpointing_kwargs"],
+        "--gradient_checkpointing",
+        lambda plan: plan.has("gradient_checkpointing") or plan.has("activation_checkpointing"),
+    ),
     (["augment_share"], "--augment", lambda plan: plan.has("augment")),
     (
         ["augment_minority_only"],

@@ -94,6 +94,8 @@ def read_yaml(path: Path) -> list[str]:
 def as_words(flags: Flags) -> list[str]:
     words = []
     for name, value in flags.items():
+        if name in ("label_map", "where", "model_settings") and isinstance(value, dict):
+            value = [f"{key}={one}" for key, one in value.items()]
         # Paths and conditions may hold commas, so a list of them repeats the flag.
         repeats = name in ("train_file", "where") and isinstance(value, list | tuple)
         words += [f"--{name}={as_word(name, one)}" for one in (value if repeats else [value]) if one is not None]

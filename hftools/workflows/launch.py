@@ -37,6 +37,9 @@ from hftools.workflows.planning import SAMPLE_NOTICE, hub_destination, plan_runs
 from hftools.workflows.recipe import Recipe
 from hftools.workflows.run import Run
 
+# A launcher sets one of these: torchrun, accelerate, or one of MPI's.
+RANK_VARIABLES = {"LOCAL_RANK", "WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"}
+
 
 @dataclass
 class Trained:
@@ -55,6 +58,8 @@ class Trained:
 
     @cached_property
     def predictor(self) -> Predictor:
+        if self.runs:
+            raise UserError(f"{self.path} holds {len(self.runs)} runs. Predict with one, such as `runs[0]`.")
         return load(self.path, self.trust_remote_code)
 
     def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
@@ -88,7 +93,7 @@ def run_recipe(
     with processes.local_main_process_first():
         corpus = read_corpus(recipe, flags)
     output, finished = Path(flags["output_dir"]).expanduser(), []
-    for run in plan_runs(recipe, given, flags, corpus):
+    for run in plan_runs(recipe, given, flags, corpus, has_hooks=bool(callbacks or compute_metrics)):
         if run.folder.path != output and not run.options.overwrite_output_dir and run.folder.holds(run.record):
             say(f"{run.folder.path} is already finished.")
         else:
@@ -120,13 +125,13 @@ def join_processes(flags: Flags) -> PartialState:
     backend, cpu = flags.get("ddp_backend"), flags["use_cpu"]
     if backend and (not torch.distributed.is_backend_available(backend) or (cpu and backend == "nccl")):
         raise UserError(f"--ddp_backend {backend} is not available on this device. Leave it out.")
+    if backend and not os.environ.keys() & RANK_VARIABLES:
+        raise UserError("--ddp_backend connects several processes, and this run has one. Leave it out.")
     return PartialState(cpu=cpu, backend=backend, timeout=timeout)
 
 
 def execute(recipe: Recipe, run: Run) -> None:
     processes, path = PartialState(), run.folder.path
-    if run.spec.kind == "sklearn" and (run.callbacks or run.compute_metrics):
-        raise UserError(f"callbacks and compute_metrics need a Trainer, and {run.name} is a scikit-learn model.")
     processes.wait_for_everyone()
     claim = run.folder.claim(run.record, run.options.overwrite_output_dir, extra_files(run))
     with claim if is_main_process() else nullcontext():

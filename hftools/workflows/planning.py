@@ -13,6 +13,8 @@ from hftools.data.reading import split_entries
 from hftools.errors import UserError
 from hftools.evaluation.operating_points import parse_operating_point
 from hftools.models.arguments import ModelArguments
+from hftools.models.baselines import refuse_unknown_labels
+from hftools.models.building import check_buildable
 from hftools.models.names import find_model
 from hftools.models.pretrained import input_limit
 from hftools.tokenization.normalizer import Cleaning
@@ -27,6 +29,8 @@ from hftools.workflows.run import Run, make_record
 from hftools.workflows.run_folder import RunFolder
 
 SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
+# The Trainer itself only ever writes checkpoints: it uploads nothing, and never sees the token.
+NO_UPLOAD: Flags = {"push_to_hub": False, "hub_token": None}
 
 
 def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
@@ -34,7 +38,9 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     if data.is_sample:
         say(SAMPLE_NOTICE)
         data.label_column = data.label_column or recipe.sample_column
-    history = history_of(split_entries(flags["model"]), recipe.task)
+    # As a full path, since a teacher's folder may share its name with a model.
+    teachers = [str(Path(flags["teacher"]).absolute())] if "teacher" in flags else []
+    history = history_of([*split_entries(flags["model"]), *teachers], recipe.task)
     corpus = recipe.prepare(load_corpus(data, recipe.task, history, for_folds=bool(options.folds)))
     sizes = describe_sizes(corpus.splits)
     say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
@@ -43,16 +49,26 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     return corpus
 
 
-def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus) -> Iterator[Run]:
-    """One run has the output folder to itself; several each get one inside it. `given` are the user's own flags."""
+def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_hooks: bool = False) -> Iterator[Run]:
+    """One run has the output folder to itself; several each get one inside it. `given` are the user's own flags.
+
+    Every model is checked before the first run, but a run's extra posts are made only when its turn comes.
+    """
     data, options, plans = group(DataArguments, flags), group(RunArguments, flags), {}
     for name in map(str.strip, flags["model"].split(",")):
         spec = find_model(name, corpus.task)
         if spec.kind == "sklearn" and recipe.neural_only:
             raise UserError(f"{recipe.name} needs a neural model, but {name} is a scikit-learn one. Try cnn.")
+        if spec.kind == "sklearn" and has_hooks:
+            raise UserError(f"callbacks and compute_metrics need a Trainer, and {name} is a scikit-learn model.")
         plans[name] = Plan(spec, corpus.task, recipe.flags_for(spec, corpus.task, flags | {"model": name}))
     refuse_idle(given, plans)
     refuse_idle_sizes(given, corpus, options.folds)
+    taken = {}
+    for name, plan in plans.items():
+        idle = idle_flags(given, plan)
+        taken[name] = {flag: flags[flag] for flag in flags if flag not in idle} | {"model": name}
+        check_plan(recipe, plan, taken[name], corpus)
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, data))
     output = Path(flags["output_dir"]).expanduser()
     if several := len(plans) * options.seeds * len(folds) > 1:
@@ -61,13 +77,27 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus) -> Ite
         refuse_unless_ours(output / COMPARISON_FILE, "choose another --output_dir")
 
     for (name, plan), repeat, (number, fold) in product(plans.items(), range(options.seeds), enumerate(folds, 1)):
-        seed, idle = plan.flags["seed"] + repeat, idle_flags(given, plan)
-        own = {flag: flags[flag] for flag in flags if flag not in idle} | {"model": name, "seed": seed, "seeds": 1}
+        seed = plan.flags["seed"] + repeat
+        own = taken[name] | {"seed": seed, "seeds": 1}
         folder = f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
         run = plan_run(recipe, plan, own, fold, RunFolder(output / folder if several else output))
         for note in run.corpus.notes[len(corpus.notes) :]:
             say(note)
         yield run
+
+
+def check_plan(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus) -> None:
+    """Refuse what would stop this model's runs, as far as that shows without building it."""
+    flags = recipe.flags_for(plan.spec, corpus.task, flags)
+    model, last_seed = group(ModelArguments, flags), flags["seed"] + flags.get("seeds", 1) - 1
+    for kind in (Cleaning, Augmentation, *recipe.more_flags):
+        group(kind, flags)
+    for seed in {flags["seed"], last_seed}:
+        group(HateTrainingArguments, flags | NO_UPLOAD | {"seed": seed})
+    if plan.spec.kind == "sklearn":
+        refuse_unknown_labels(model.model, corpus)
+    else:
+        check_buildable(plan.spec, model, corpus, reads_vectors=plan.takes("vectors") and not plan.has("teacher"))
 
 
 def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: RunFolder) -> Run:
@@ -77,9 +107,7 @@ def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: R
     model = group(ModelArguments, flags)
     if plan.spec.kind != "sklearn":
         corpus = rearrange(corpus, augmentation, input_limit(plan.spec, model.trust_remote_code), flags["seed"])
-    # The Trainer itself only ever writes checkpoints: it uploads nothing, and never sees the token.
-    private = {"output_dir": str(folder.work), "push_to_hub": False, "hub_token": None}
-    training = group(HateTrainingArguments, flags | private)
+    training = group(HateTrainingArguments, flags | NO_UPLOAD | {"output_dir": str(folder.work)})
     return Run(
         folder=folder,
         corpus=corpus,

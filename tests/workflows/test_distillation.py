@@ -7,9 +7,13 @@ import hftools
 from hftools.cli import main
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
-from hftools.data.duplicates import duplicate_key
+from hftools.data.duplicates import digest, duplicate_key
+from hftools.data.history import hashes
 from hftools.data.schema import Task
+from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.workflows import distillation
+from hftools.workflows.ancestry import history_of
+from tests.data.tables import labelled_rows, write_csv
 from tests.runs import metrics_of, train
 from tests.tiny import sample_rows
 
@@ -61,3 +65,33 @@ def test_the_student_is_fitted_to_its_teachers_operating_point(tiny_encoder, tmp
     (teacher / "metrics.json").unlink()
     with pytest.raises(SystemExit, match="Pass --operating_point"):
         main([*command, str(tmp_path / "other")])
+
+
+def test_a_student_is_not_tested_on_what_its_teacher_learnt_and_passes_that_on(tiny_encoder, tmp_path):
+    teacher, student, header = tmp_path / "teacher", tmp_path / "student", ("id", "text", "label")
+    first = write_csv(tmp_path / "first.csv", [header, *labelled_rows(100)])
+    grown = write_csv(tmp_path / "grown.csv", [header, *labelled_rows(160)[10:]])
+    more = write_csv(tmp_path / "more.csv", [("text",), ("what a silly idea",)])
+    train("hasoc_task1", teacher, "--model", tiny_encoder, "--train_file", first, "--max_steps", 1)
+    flags = f"--train_file {grown} --text_column grown.csv:text --unlabelled_file {more} --fragments 10 --max_steps 1"
+    main(["distill", str(teacher), "--output_dir", str(student), *flags.split()])
+
+    before, after = (history_of([str(run)], Task.SINGLE_LABEL) for run in (teacher, student))
+    tested = Scored.load(student / PREDICTIONS_FILE).digests
+    texts = [text for _, text, _ in labelled_rows(160) if digest(text) in tested]
+    assert len(texts) == len(tested)
+    assert not before.learnt & hashes(map(duplicate_key, texts))
+    assert after.learnt >= before.learnt | hashes([duplicate_key("what a silly idea")])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--model cnn --vectors missing.txt", "own vocabulary"),
+        ("--stem", "own vocabulary"),
+        ("--fragments -5", "least 0"),
+    ],
+)
+def test_a_flag_that_a_student_cannot_use_is_refused(flags, message, tiny_encoder, tmp_path):
+    with pytest.raises(SystemExit, match=message):
+        main(["distill", str(tiny_encoder), "--output_dir", str(tmp_path), *flags.split()])

@@ -6,6 +6,7 @@ from transformers import TrainingArguments
 
 from hftools.workflows import launch
 from hftools.workflows.flag_checks import UNSUPPORTED
+from tests.data.tables import write_csv
 from tests.runs import metrics_of, train
 
 # Each was traced to the code that reads it. A flag that transformers adds must join this list or be refused.
@@ -53,11 +54,41 @@ def test_every_training_argument_is_honoured_or_refused():
         ("--model ENCODER --lora_rank 4", "needs --lora"),
         ("--model sparse-attention --warmup_steps 5", "needs --cyclical none"),
         ("--model cnn --spanless_share 0.5", "needs a tagger"),
+        ("--model cnn --ddp_backend gloo", "this run has one"),
+        ("--model tfidf-forest --learning_rate 5e-5", "needs a neural model"),
+        ("--model tfidf-forest --num_train_epochs 3", "needs a neural model"),
+        ("--model tfidf-forest --per_device_train_batch_size 8", "needs a neural model"),
+        ("--model cnn --optim_target_modules x", "needs a GaLore"),
+        ('--model ENCODER --gradient_checkpointing_kwargs {"use_reentrant":false}', "needs --gradient_checkpointing"),
+        ("--model cnn --label_smoothing_factor 5", "from 0 to below 1"),
+        ("--model cnn --adam_beta2 1", "from 0 to below 1"),
+        ("--model cnn --adam_epsilon -1", "at least 0"),
+        ("--model cnn --weight_decay -1", "at least 0"),
+        ("--model cnn --seed 99999999999", "--seed must be from 0"),
+        # Only a later run would meet these.
+        ("--model cnn --seed 4294967295 --seeds 2", "--seed must be from 0"),
+        ("--model tfidf-knn,cnn --vectors missing.txt", "--vectors expected a file"),
+        ("--model tfidf-knn,cnn --adam_beta1 2", "from 0 to below 1"),
+        ("--model tfidf-lr,ENCODER --frozen_layers 9", "--frozen_layers is 9"),
+        ("--model tfidf-knn,cnn --model_settings depth=2", "--model_settings has 'depth'"),
     ],
 )
 def test_a_flag_that_would_do_nothing_is_refused_before_training(flags, message, tiny_encoder, tmp_path):
     with pytest.raises(SystemExit, match=message):
         train("hasoc_task1", tmp_path / "run", *flags.replace("ENCODER", str(tiny_encoder)).split())
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [("tfidf-vote", "posts with unknown labels"), ("glove-lstm", "needs word vectors")]
+)
+def test_data_that_a_later_model_cannot_learn_is_refused_before_training(model, message, tmp_path, monkeypatch):
+    monkeypatch.setattr("hftools.models.word_tables.local_vectors", lambda: None)
+    rows = [(f"post number {n}", n % 2, n // 2 % 2 if n % 5 else "") for n in range(100)]
+    posts = write_csv(tmp_path / "posts.csv", [("text", "rude", "mean"), *rows])
+    flags = ["--train_file", posts, "--label_column", "rude,mean", "--blank_labels", "unknown"]
+    with pytest.raises(SystemExit, match=message):
+        train("jigsaw", tmp_path / "run", "--model", f"tfidf-lr,{model}", *flags)
     assert not (tmp_path / "run").exists()
 
 
@@ -74,6 +105,7 @@ def test_in_a_list_of_models_a_flag_goes_to_those_that_take_it(tmp_path, capsys)
 
 def test_the_ranks_connect_with_the_backend_and_timeout_asked_for(monkeypatch):
     monkeypatch.setattr(launch, "PartialState", dict)
+    monkeypatch.setenv("LOCAL_RANK", "0")
     state = launch.join_processes({"use_cpu": True, "ddp_backend": "gloo", "ddp_timeout": 7})
     assert (state["backend"], state["timeout"].total_seconds()) == ("gloo", 7)
 

@@ -134,3 +134,20 @@ def test_the_version_is_printed(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"hftools {version('hftools')}\n"
+
+
+def test_a_best_metric_that_compute_metrics_lacks_is_refused(tmp_path):
+    flags = {"compute_metrics": lambda _: {"x": 1.0}, "metric_for_best_model": "y"}
+    with pytest.raises(hftools.UserError, match=r"must be one of loss, .*, x"):
+        hftools.train("hasoc_task1", output_dir=tmp_path, **flags, **QUICK)
+
+
+def test_dicts_are_flags_and_several_runs_predict_one_at_a_time(tmp_path):
+    rows = [(f"post number {n}", "HOF" if n % 2 else "NOT", "en" if n < 60 else "de") for n in range(100)]
+    posts = pd.DataFrame(rows, columns=["text", "label", "lang"])
+    flags = {"label_map": {"HOF": "hate", "NOT": "fine"}, "where": {"lang": "en"}, "seeds": 2}
+    result = hftools.train("hasoc_task1", posts, output_dir=tmp_path, **flags, **QUICK)
+    assert result.runs[0].metrics["test"]["examples"] == 12
+    assert set(result.runs[0].predict("hi")[0]["scores"]) == {"hate", "fine"}
+    with pytest.raises(hftools.UserError, match="holds 2 runs"):
+        result.predict("hi")
