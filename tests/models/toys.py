@@ -46,7 +46,6 @@ def toy_corpus(task=Task.SINGLE_LABEL, is_sample=False):
         task=task,
         labels=["HATE"] if task == Task.TAGGING else ["rude", "kind", "mocking"],
         name="toy",
-        credit="",
         is_sample=is_sample,
         notes=[],
         unlabelled_test=None,
