@@ -59,7 +59,7 @@ def test_a_label_that_is_unknown_for_one_part_is_unknown_for_the_whole_unless_an
 
 
 def test_labels_that_do_not_say_which_is_harmless_get_a_note():
-    corpus = replace(load_corpus(DataArguments(), Task.SINGLE_LABEL, seed=0), labels=["red", "green"])
+    corpus = replace(load_corpus(DataArguments(), Task.SINGLE_LABEL), labels=["red", "green"])
     rearranged = rearrange(corpus, Augmentation(joined_share=0.1), 512, seed=0)
     assert rearranged.splits is corpus.splits
     assert "--label_map" in rearranged.notes[-1]
