@@ -12,7 +12,7 @@ from hftools.data.arguments import DataArguments
 from hftools.data.descriptions import Description
 from hftools.data.duplicates import duplicate_key
 from hftools.data.examples import Labelled
-from hftools.data.fixed_columns import to_dataset, to_datasets, to_items
+from hftools.data.fixed_columns import require_every_label, to_dataset, to_datasets, to_items
 from hftools.data.history import History
 from hftools.data.labelled import read_held_out, translated
 from hftools.data.mixing import aligned, read_mix
@@ -179,6 +179,7 @@ def _without_keys(corpus: Corpus, keys: set[str], source: str) -> Corpus:
         raise UserError(f"Every training post is also in {source}. Train on other posts.")
     note = f"Removed training posts that are also in {source}: {len(train) - len(kept):,}."
     splits = DatasetDict({**corpus.splits, "train": train.select(kept).flatten_indices()})
+    require_every_label(splits["train"][corpus.task.column][:], corpus.task, corpus.labels)
     return replace(corpus, splits=splits, notes=[*corpus.notes, note])
 
 

@@ -1,6 +1,7 @@
 """The last step of reading: examples get numbered targets, and splits become `Dataset`s."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
@@ -39,14 +40,21 @@ def to_datasets(partition: Partition, sources: Sequence[Description]) -> Dataset
                 f"No posts are left for the {split} split. Each label needs {need}, "
                 "and the training file must differ from the validation and test files."
             )
-    if task.exclusive and not task.per_token:
-        trained = {item.target for item in items["train"]}
-        if missing := [label for index, label in enumerate(partition.labels) if index not in trained]:
-            raise UserError(
-                f"No training post with the label {missing[0]!r} is left after splitting. Add more of them."
-            )
+    require_every_label([item.target for item in items["train"]], task, partition.labels)
     names = [source.name for source in sources] or [""]
     return DatasetDict({split: to_dataset(items[split], task, names, grouped) for split in SPLIT_NAMES})
+
+
+def require_every_label(targets: Sequence[Any], task: Task, labels: Sequence[str]) -> None:
+    """A label that no training post teaches would be predicted by an untrained output."""
+    for index, label in enumerate(() if task.per_token else labels):
+        if task.exclusive and index not in targets:
+            raise UserError(f"No training post with the label {label!r} is left after splitting. Add more of them.")
+        if not task.exclusive and all(target[index] == UNKNOWN for target in targets):
+            raise UserError(
+                f"The label {label!r} is unknown for every post that is left to train on, so it cannot be learnt. "
+                "Label posts that are not in the validation or test data, or leave out its column or data set."
+            )
 
 
 def to_dataset(items: list[Item], task: Task, source_names: list[str], grouped: bool = False) -> Dataset:

@@ -55,17 +55,22 @@ class ClassificationMetric(evaluate.Metric):
             **total_scores(tallies),
             "auc": float(np.mean(defined)) if defined else None,
             "ece": ece,
-            "per_class": self._per_class(summed(tallies), aucs),
+            "per_class": self._per_class(summed(tallies), aucs, gold),
             "confusion": self._confusion(gold, predicted),
             "intervals": intervals(tallies),
             "majority_baseline": self._majority_baseline(gold),
         }
 
-    def _per_class(self, sums: Tallies, aucs: list[float | None]) -> dict:
+    def _per_class(self, sums: Tallies, aucs: list[float | None], gold: np.ndarray) -> dict:
+        judged = np.broadcast_to(known_cells(gold).any(axis=0), len(self.labels))
+
+        def if_judged(scores: np.ndarray) -> list[float | None]:
+            return [score if known else None for score, known in zip(scores.tolist(), judged, strict=True)]
+
         columns = {
-            "precision": ratio(sums["hits"], sums["predicted"]).tolist(),
-            "recall": ratio(sums["hits"], sums["gold"]).tolist(),
-            "f1": f1(sums).tolist(),
+            "precision": if_judged(ratio(sums["hits"], sums["predicted"])),
+            "recall": if_judged(ratio(sums["hits"], sums["gold"])),
+            "f1": if_judged(f1(sums)),
             "auc": aucs,
             "support": sums["gold"].tolist(),
         }

@@ -189,3 +189,15 @@ def test_held_out_posts_share_no_copy_or_group_with_the_rest_and_are_never_barre
     for rest, held in (hold_out(items, task, 0.3, seed, barred=barred), *folds(items, task, 3, seed, barred)):
         assert {item.key for item in held}.isdisjoint({item.key for item in rest} | barred)
         assert {item.group for item in held} & {item.group for item in rest} <= {""}
+
+
+def test_a_label_that_no_training_post_knows_is_refused(tmp_path):
+    blank = table(tmp_path, ["rude", "mean"], (1, ""), (0, ""))
+    flags = {"task": Task.MULTI_LABEL, "label_column": "rude,mean", "blank_labels": "unknown"}
+    with pytest.raises(UserError, match="'mean' is unknown for every post"):
+        load(blank, **flags)
+    judged = table(tmp_path, ["rude", "mean"], (1, 0), (0, 1), name="b.csv", topic="other")
+    assert load(blank, judged, **flags).labels == ["rude", "mean"]
+    for test in (judged, table(tmp_path, [], [], name="t.csv", topic="other")):
+        with pytest.raises(UserError, match="'mean' is unknown for every post"):
+            load(blank, judged, test_file=str(test), **flags)

@@ -64,4 +64,5 @@ def test_a_labels_scores_are_those_of_the_posts_where_it_is_known():
     known = gold[:, 1] != UNKNOWN
     whole, alone = scored(gold, logits).measure(), scored(gold[known, 1:2], logits[known, 1:2], ["threat"]).measure()
     assert whole["per_class"]["threat"] == pytest.approx(alone["per_class"]["threat"])
+    assert whole["per_class"]["unjudged"] == {**dict.fromkeys(["precision", "recall", "f1", "auc"]), "support": 0}
     assert whole["confusion"][1:] == [alone["confusion"][0], [[0, 0], [0, 0]]]
