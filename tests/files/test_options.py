@@ -80,3 +80,21 @@ def test_the_files_package_imports_nothing_above_it():
     trees = [ast.parse(path.read_text()) for path in Path(hftools.files.__file__).parent.glob("*.py")]
     modules = {node.module for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     assert {name.split(".")[1] for name in modules if name.startswith("hftools.")} == {"errors", "files"}
+
+
+def test_a_dataframes_named_index_is_a_column():
+    frame = pd.DataFrame({"id": [7, 5], "text": ["hi", "bye"], "lang": "en"})
+    for indexed in (frame.set_index("id"), frame.set_index("id", drop=False), frame.set_index(["lang", "id"])):
+        assert read(InMemory("data", indexed), need_ids=True) == [("7", "hi"), ("5", "bye")]
+    assert read(InMemory("data", frame.set_index("id")), column_names="lang,text") == [("7", "en"), ("5", "en")]
+
+
+def test_a_dataframes_tuples_and_sets_are_lists():
+    frame = pd.DataFrame({"text": list("abc"), "labels": [("rude", "mean"), {"rude", "mean"}, ()]})
+    cells = [post.columns["labels"] for post in read_posts(InMemory("data", frame))]
+    assert cells == [["rude", "mean"], ["mean", "rude"], []]
+
+
+def test_a_dataframe_that_repeats_a_column_is_refused():
+    with pytest.raises(UserError, match="several columns are named 'label'"):
+        read(InMemory("data", pd.DataFrame([["hi", 0, 1]], columns=["text", "label", "label"])))
