@@ -1,5 +1,6 @@
 """What one label cell says: a number, a name, several names, or nothing."""
 
+import re
 from typing import Any
 
 from hftools.data.labels import label_key
@@ -9,6 +10,7 @@ from hftools.files.table import as_text
 _WORDS_FOR_SCORES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # "None" is not among them: it is a common name for the harmless label.
 _MISSING = frozenset(("", "nan", "null", "na", "n/a", "#n/a", "?"))
+_BETWEEN_ITEMS = re.compile("[,;|]")
 
 
 def as_score(cell: Any) -> float | None:
@@ -31,6 +33,7 @@ def value_key(cell: Any) -> str:
 
 
 def cell_values(cell: Any) -> list[Any]:
-    """The items of a list, or of a text with commas between them."""
-    items = as_list(cell)
-    return items if items is not None else [part.strip() for part in as_text(cell).split(",") if part.strip()]
+    """The items of a list, or of a text with commas, semicolons or bars between them."""
+    if (items := as_list(cell)) is not None:
+        return items
+    return [part.strip() for part in _BETWEEN_ITEMS.split(as_text(cell)) if part.strip()]

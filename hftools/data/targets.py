@@ -17,8 +17,8 @@ from hftools.data.schema import UNKNOWN, Task
 from hftools.errors import UserError
 from hftools.files.table import HEAD_ROWS, Table, as_text, listed, shown, well_formed
 
-_SKIP_ADVICE = "Label the row or remove it. To train on the labelled rows alone, pass --blank_labels skip."
-_VOTES_ADVICE = " If these are counts of votes, train with --min_votes: 1 for any vote, 2 for most of three."
+_SKIP_ADVICE = "Label the row or remove it. To use the labelled rows alone, pass --blank_labels skip."
+_VOTES_ADVICE = " If these are counts of votes, pass --min_votes: 1 for any vote, 2 for most of three."
 
 
 @dataclass
@@ -43,7 +43,7 @@ class TargetReader:
             return self._lists(as_list)
         values = {as_text(row.target.get(column)).strip() for row in self.rows}
         same_layout = self.like and self.like.examples and self.like.columns == self.columns
-        if (expected and same_layout) or self._commas_part_labels(values, expected):
+        if (expected and same_layout) or self._separators_part_labels(values, expected):
             return self._without_harmless(self._lists(cell_values), expected)
         scores = {value: as_score(value) for value in values if not is_missing(value)}
         if self.reading.classes or not scores or None in scores.values():
@@ -63,7 +63,7 @@ class TargetReader:
         what = f"read {column!r} as classes (counts of votes take --min_votes); classes"
         return classes.noting(len(numbers) if has_own_name and not self.like else 0, what)
 
-    def _commas_part_labels(self, values: set[str], expected: list[str]) -> bool:
+    def _separators_part_labels(self, values: set[str], expected: list[str]) -> bool:
         """They do if a part recurs in another value, and they are not decimal commas."""
         if not self.reading.classes and all(as_score(value) is not None for value in values if value):
             return False
@@ -85,6 +85,12 @@ class TargetReader:
 
     def _labelled(self, task: Task, read: Callable[[Any], Any]) -> Labelled:
         column, classes = self.columns[0], self.reading.classes
+        # A held-out file may name the labels that its training file has votes for.
+        if self.reading.min_votes and not (self.like and self.like.examples):
+            raise self.table.error(
+                f"--min_votes needs counts of votes, but {column!r} holds labels. Leave it out or, among several "
+                "files, give it to one: --min_votes NAME:2. For a row for each annotator, pass --majority_vote."
+            )
         examples = read_each(self.table.path, self.rows, lambda row: row.with_target(read(row.target.get(column))))
         declared, numbers = list(dict.fromkeys(classes.values())), {name: key for key, name in classes.items()}
         return Labelled(self.table.path, task, self.columns, examples, declared, numbers=numbers)
@@ -101,7 +107,7 @@ class TargetReader:
             if items is None or not (self.reading.classes or all(isinstance(item, str) for item in items)):
                 raise UserError(
                     f"expected a list of label names in {self.columns[0]!r}, but found {shown(cell)}. Write [] for "
-                    "none, or train with --blank_labels negative or skip. For spans, use the hate_spans recipe."
+                    "none, or pass --blank_labels negative or skip. For spans, use the hate_spans recipe."
                 )
             return list(map(self._name, items))
 
@@ -113,7 +119,7 @@ class TargetReader:
         fillers = {name for name in lists.spellings() if harmless_label([name]) and not match_label(name, taken)}
         examples = [one if fillers.isdisjoint(one.target) else one.with_target([]) for one in lists.examples]
         emptied = sum(not fillers.isdisjoint(one.target) for one in lists.examples)
-        lists = lists.noting(sum(len(one.target) > 1 for one in examples), "split cells into several labels at commas")
+        lists = lists.noting(sum(len(one.target) > 1 for one in examples), "split cells into several labels")
         return replace(lists, examples=examples).noting(emptied, f"read {listed(sorted(fillers))} as no label; posts")
 
     def _scores(self) -> Labelled:
@@ -139,7 +145,7 @@ class TargetReader:
             if reading.blank_labels:
                 return 0 if reading.blank_labels == "negative" else UNKNOWN
             raise UserError(
-                f"expected a label in {column!r}, but found {shown(cell)}. Fill it in, or train with --blank_labels: "
+                f"expected a label in {column!r}, but found {shown(cell)}. Fill it in, or pass --blank_labels: "
                 "skip leaves the row out, unknown ignores this label alone, and negative reads it as 0."
             )
         if score == UNKNOWN:

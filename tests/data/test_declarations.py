@@ -81,14 +81,16 @@ def test_a_split_column_is_honoured(tmp_path):
         load(table(tmp_path, ["label", "split"], *kinds, ("a", "extra")))
 
 
-def test_commas_part_labels_unless_they_are_in_a_name(tmp_path):
-    path = table(tmp_path, ["labels"], ["Insult"], ["Mock"], ["Insult, Mock"], ["Neutral"])
+@pytest.mark.parametrize("separator", [", ", ";", "|"])
+def test_separators_part_labels_unless_they_are_in_a_name(tmp_path, separator):
+    path = table(tmp_path, ["labels"], ["Insult"], ["Mock"], [f"Insult{separator}Mock"], ["Neutral"])
     test = table(tmp_path, ["labels"], ["Neutral"], ["Mock"], count=2, name="t.csv", topic="other")
     corpus = load(path, test_file=str(test))
     assert (corpus.labels, targets(corpus, 4)) == (["Insult", "Mock"], [[1, 0], [0, 1], [1, 1], [0, 0]])
     assert corpus.splits["test"]["labels"] == [[0, 0], [0, 1]]
     assert load_labelled(path, corpus.task, corpus.labels)[0]["labels"][:4] == targets(corpus, 4)
-    assert load(table(tmp_path, ["label"], ["threats, and plans"], ["none"])).labels == ["none", "threats, and plans"]
+    name = f"threats{separator}and plans"
+    assert load(table(tmp_path, ["label"], [name], ["none"])).labels == ["none", name]
 
 
 @pytest.mark.parametrize("column", ["annotator", "round"])
@@ -201,3 +203,12 @@ def test_a_label_that_no_training_post_knows_is_refused(tmp_path):
     for test in (judged, table(tmp_path, [], [], name="t.csv", topic="other")):
         with pytest.raises(UserError, match="'mean' is unknown for every post"):
             load(blank, judged, test_file=str(test), **flags)
+
+
+def test_min_votes_is_refused_where_no_votes_are_counted(tmp_path):
+    named = table(tmp_path, ["insult"], ["insult"], ["not_insult"], name="named.csv", topic="other")
+    with pytest.raises(UserError, match="--min_votes needs counts of votes"):
+        load(named, min_votes="2")
+    votes = table(tmp_path, ["insult"], [0], [1], [2])
+    assert targets(load(votes, named, min_votes="a.csv:2"), 3) == [0, 0, 1]
+    assert load(votes, test_file=str(named), min_votes="2").splits["test"]["label"][:2] == [1, 0]
