@@ -15,6 +15,7 @@ from hftools.files.table import Row, Table, as_text, is_blank, shown, well_forme
 
 # Spans and tokens have a text too. They differ from replies by their place in the post.
 _OFFSET_FIELDS = ("start", "start_offset", "begin", "offset", "indices")
+_REPLY_FIELDS = ("replies", "comments")
 
 
 class Post(NamedTuple):
@@ -81,12 +82,12 @@ def post_table(table: Table, text_column: str | None) -> tuple[Table, str]:
 def table_posts(table: Table, text_column: str) -> Iterator[Post]:
     id_column = columns.find_id_column(table)
     holds_tokens = text_column in table.named(columns.TOKENS)
-    nested = None
+    nested: set[str] = set()
     for index, (number, values) in enumerate(table.rows):
         if text_column not in values:
             raise table.error(f"expected the field {text_column!r}, as in the other rows. Add it.", number)
-        if not nested and list in map(type, values.values()) and (nested := _nested_posts(values, text_column)):
-            _report_nested(table, nested, text_column, number)
+        if not {list, dict}.isdisjoint(map(type, values.values())):
+            _report_nested(table, Row(number, values), text_column, nested)
         text = (as_list(values[text_column]) if holds_tokens else None) or values[text_column]
         if not isinstance(text, str):
             parts = text if isinstance(text, list) else [text]
@@ -112,24 +113,28 @@ def as_list(cell: Any) -> list[Any] | None:
     return cell if isinstance(cell, list) else None
 
 
-def _nested_posts(values: dict[str, Any], text_column: str) -> str | None:
-    """The field of a row that lists further posts, such as replies."""
-    for name, cell in values.items():
-        item = cell[0] if isinstance(cell, list) and cell and isinstance(cell[0], dict) else {}
-        has_text = item and any(isinstance(item.get(field), str) for field in (text_column, *columns.TEXT))
-        if has_text and item.keys().isdisjoint(_OFFSET_FIELDS):
-            return name
-    return None
-
-
-def _report_nested(table: Table, field: str, text_column: str, row: int) -> None:
-    if not table.options.text_column:
-        message = (
-            f"expected one post in each row, but more are nested in {field!r}. Give each a row of its own, "
-            f"or pass --text_column {text_column!r} to read the outer posts alone."
-        )
-        raise table.error(message, row)
-    table.notes.append(f"{table.path.name}: read the outer posts alone, and not those nested in {field!r}.")
+def _report_nested(table: Table, row: Row, text_column: str, noted: set[str]) -> None:
+    """Refuse a list of further posts. A field that only may hold some, such as a quoted tweet, gets one note."""
+    for field, cell in row.values.items():
+        if not (isinstance(cell, list | dict) and cell) or field == text_column:
+            continue
+        item = cell[0] if isinstance(cell, list) else cell
+        if isinstance(item, dict):
+            has_text = any(isinstance(item.get(name), str) for name in (text_column, *columns.TEXT))
+            # The field that the post itself came from holds no further one.
+            is_own = item is cell and item.get(text_column) == row.values[text_column]
+            found = has_text and not is_own and item.keys().isdisjoint(_OFFSET_FIELDS)
+            if found and item is not cell and not table.options.text_column:
+                message = (
+                    f"expected one post in each row, but more are nested in {field!r}. Give each a row of its own, "
+                    f"or pass --text_column {text_column!r} to read the outer posts alone."
+                )
+                raise table.error(message, row.number)
+        else:
+            found = isinstance(item, str) and (field in _REPLY_FIELDS or item.count(" ") > 1)
+        if found and field not in noted:
+            noted.add(field)
+            table.notes.append(f"{table.path.name}: read the outer posts alone, and not the texts nested in {field!r}.")
 
 
 def _holds_tags(table: Table) -> bool:

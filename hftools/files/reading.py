@@ -1,5 +1,6 @@
 """Any file that users bring, read as a table."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -10,13 +11,15 @@ from hftools.files.json_files import read_json, read_json_lines
 from hftools.files.memory import InMemory
 from hftools.files.options import TableOptions
 from hftools.files.parquet import read_parquet
-from hftools.files.table import HEAD_ROWS, Row, Table, file_error
+from hftools.files.table import HEAD_ROWS, Row, Table, file_error, listed, shown
 from hftools.files.text_files import STDIN, read_lines
 from hftools.files.vocabulary import Vocabulary
 from hftools.files.workbooks import read_workbook
 
 _UNREADABLE = (".xls", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".pkl", ".pickle", ".pdf", ".docx")
 _SELF_NAMING = (".parquet", ".json", ".jsonl", ".ndjson", *conll.SUFFIXES)
+# One word parted from the start or the end of a line, as prose seldom is.
+_OUTER_CELL = re.compile(r"^[\w-]+[,;|]\S|[,;|]([\w-]+| [A-Z]+)$")
 
 
 def open_table(source: Path | str | InMemory, options: TableOptions, vocabulary: Vocabulary) -> Table:
@@ -29,6 +32,10 @@ def open_table(source: Path | str | InMemory, options: TableOptions, vocabulary:
         table = _read_file(path, suffix, options, vocabulary)
         if options.column_names and suffix in _SELF_NAMING:
             table.notes.append(f"{path.name} names its own columns, so --column_names does not apply to it.")
+        is_familiar = vocabulary.text_names(table.columns) or vocabulary.other_names(table.columns)
+        if table.head and not (is_familiar or options.column_names or suffix in _SELF_NAMING):
+            advice = "If that row is a post, name the columns with --column_names."
+            table.notes.append(f"{path.name}: took {listed(table.columns, 5)} as the header. {advice}")
     table.options = options
     return table
 
@@ -67,6 +74,13 @@ def _read_text(
         has_header = vocabulary.text_names(layout.header) and vocabulary.other_names(layout.header)
         if is_table or is_tabbed(head) or (has_header and (layout.separator == "\t" or not layout.titles)):
             return read_delimited(path, head, lines, layout)
+        filled = [line for line in map(str.strip, head) if line]
+        if len(filled) > 1 and all(map(_OUTER_CELL.search, filled)):
+            message = (
+                f"its lines, such as {shown(filled[0])}, may be posts or rows of a table with no header. Name the "
+                "columns in order, as in --column_names text,label, or pass --column_names text for one post a line."
+            )
+            raise file_error(path, message)
     column = names[0] if names else "text"
     rows = (Row(number, {column: line.rstrip("\r")}) for number, line in enumerate(chain(head, lines), 1))
     return Table(path, [column], rows)

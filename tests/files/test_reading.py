@@ -139,6 +139,10 @@ def test_a_list_of_words_is_not_joined_into_a_sentence(tmp_path):
         ("a.csv", b'id,text,label\n1,"open,HOF\n2,lost,NOT\n3,"a, b",NOT\n', "row 2: a quote opens"),
         ("a.txt", b"you fool\tHOF\tHOF\nfine day\tNOT\tNOT\n", "no header.*--column_names"),
         ("a.txt", b"7\tyou fool\n8\tfine day\n", "--column_names column_1,text"),
+        ("a.csv", b"idiot,HOF\nhello there my friend,NOT\nnice day it is,NOT", "--column_names text,column_2"),
+        ("a.txt", b"you idiot,HOF\nwell, hello,NOT\n", "may be posts or rows.*--column_names text,label"),
+        ("a.txt", b"you idiot; HOF\nhello; NOT\n", "may be posts or rows"),
+        ("a.txt", b"1|you idiot\n0|hello\n", "may be posts or rows"),
         ("a.csv", b"ann,hi there\nbo,good night\n", "--column_names column_1,text"),
         ("a.csv", b"you fool,comment\nfine day,post\nsuch a clown,comment\n", "--column_names text,column_2"),
         ("a.json", b'{"tweet": "hi", "replies": [{"tweet": "fool"}]}', "nested in 'replies'"),
@@ -254,3 +258,19 @@ def test_rows_stream(tmp_path):
 def test_reading_and_writing_import_no_heavy_library():
     code = "import sys, hftools.data.writers; print({'pyarrow', 'pandas', 'datasets', 'openpyxl'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "note"),
+    [
+        ("a.csv", "idiot,rude\nhello there,kind\nnice day,kind\n", "took 'idiot', 'rude' as the header"),
+        ("a.jsonl", '{"text": "hi", "replies": ["fool"]}\n' * 2, "nested in 'replies'"),
+        ("a.jsonl", '{"text": "hi", "thread": ["what a fool"]}\n' * 2, "nested in 'thread'"),
+        ("a.jsonl", '{"text": "hi"}\n{"text": "so", "reply": {"text": "fool"}}', "nested in 'reply'"),
+        ("a.jsonl", '{"data": {"text": "hi"}, "hashtags": ["news"], "user": {"name": "Ann"}}\n' * 2, None),
+    ],
+)
+def test_what_may_be_an_unread_post_is_told_once(tmp_path, name, content, note):
+    told = []
+    assert len(list(read_posts(write_text(tmp_path / name, content), tell=told.append))) == 2
+    assert [note in line for line in told[1:]] == [True] * bool(note)
