@@ -10,7 +10,7 @@ from hftools.console import say
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("runs", metavar="RUNS_FOLDER", type=Path, help="the --output_dir of a command with --folds")
-    parser.add_argument("file", metavar="FILE", type=Path, help="the file that those runs were trained on")
+    parser.add_argument("file", metavar="FILE", type=Path, help="a file that those runs were trained on")
     parser.add_argument("--output", type=Path, help="a CSV, TSV, JSON Lines or Parquet file (default: print)")
     parser.add_argument("--top", metavar="N", type=int, default=100, help="how many rows to list (default: 100)")
     add_table_flags(parser)

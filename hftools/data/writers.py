@@ -31,14 +31,13 @@ def write_predictions(results: Results, output: Path | None, format: str | None 
     return next(written)
 
 
-def output_format(output: Path | None, format: str | None) -> str:
-    """The format that was asked for, or else the one that the file's name implies."""
+def output_format(output: Path | None, format: str | None, tables_only: bool = False) -> str:
+    """The format asked for, or else that of the file's name. `tables_only` is for commands with no --format."""
     suffix = Path(output.name.lower().removesuffix(".gz")).suffix if output else ""
     chosen = format or _SUFFIXES.get(suffix, suffix[1:])
-    if chosen not in FORMATS:
-        raise UserError(
-            f"Cannot write {chosen!r} files. Name the output .jsonl, or pass --format: {', '.join(FORMATS)}."
-        )
+    if chosen not in (("jsonl", "csv", "tsv", "parquet") if tables_only else FORMATS):
+        others = ".csv, .tsv or .parquet" if tables_only else f"or pass --format: {', '.join(FORMATS)}"
+        raise UserError(f"Cannot write {chosen!r} files. Name the output .jsonl, {others}.")
     if chosen == "parquet" and not output:
         raise UserError("Parquet is not text, so it needs a file. Pass --output.")
     return chosen

@@ -7,7 +7,7 @@ import numpy as np
 
 from hftools.console import say
 from hftools.data.posts import Post, read_posts
-from hftools.data.writers import write_predictions
+from hftools.data.writers import output_format, write_predictions
 from hftools.errors import UserError
 from hftools.evaluation.doubts import disagreements
 from hftools.evaluation.saved_runs import SavedRun, find_runs
@@ -19,10 +19,11 @@ def review(runs_folder: Path, file: Path, output: Path | None, top: int, options
     """Write the `top` most doubted rows of `file`, and return an account of what was and was not checked."""
     if top < 1:
         raise UserError(f"Expected --top to be at least 1, but found {top}.")
+    format = output_format(output, None, tables_only=True)
     scored = pool_folds(find_runs([runs_folder]))
     posts, unchecked = _join(scored, file, options)
     doubted = [(index, probability) for index, probability in disagreements(scored) if index in posts]
-    listed = write_predictions(((posts[i], _finding(scored, i, p)) for i, p in doubted[:top]), output, None)
+    listed = write_predictions(((posts[i], _finding(scored, i, p)) for i, p in doubted[:top]), output, format)
     account = (
         f"The models disagree with {len(doubted):,} of the {len(posts):,} labels checked. "
         f"Listed the {listed:,} most doubted{f' in {output}' if output else ''}; a person should decide each."
@@ -55,19 +56,23 @@ def pool_folds(runs: list[SavedRun]) -> Scored:
 
 def _join(scored: Scored, file: Path, options: TableOptions) -> tuple[dict[int, Post], int]:
     """The file's posts by their index in `scored`, and the count of the rest. Both id and text must match."""
-    indices = {post: index for index, post in enumerate(zip(scored.ids, scored.digests, strict=True))}
+    indices = defaultdict(list)
+    for index, text_digest in enumerate(scored.digests):
+        indices[text_digest].append(index)
     posts, rows = {}, 0
     for post in read_posts(file, options, tell=say):
         rows += 1
-        if (index := indices.get((post.id, digest(post.text)))) is not None:
-            posts[index] = post
-    if 2 * len(posts) <= min(rows, len(indices)):
+        for index in indices.get(digest(post.text), ()):
+            # In a run on several files or data sets, an id is SOURCE:ID.
+            if f":{scored.ids[index]}".endswith(f":{post.id}"):
+                posts[index] = post
+    if 2 * len(posts) <= min(rows, len(scored.ids)):
         raise UserError(
             f"Expected the file that the runs were trained on, but only {len(posts):,} of the {rows:,} rows of {file} "
-            f"have the id and text of one of their {len(indices):,} posts. "
+            f"have the id and text of one of their {len(scored.ids):,} posts. "
             "Pass that file, with the flags that read it then."
         )
-    return posts, rows - len(posts)
+    return posts, max(rows - len(posts), 0)
 
 
 def _finding(scored: Scored, index: int, probability: float) -> dict:

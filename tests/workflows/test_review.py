@@ -7,7 +7,9 @@ from hftools.cli import main
 from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.workflows.review import review
+from tests.data.tables import labelled_rows, write_csv
 from tests.made_up_runs import made_up_scored, save_made_up_run
+from tests.runs import train
 
 
 def write_posts(path, ids, texts):
@@ -60,3 +62,18 @@ def test_one_run_a_tagger_and_overwriting_the_data_are_refused(tmp_path):
         main(["review", str(runs), str(file), "--output", str(file)])
     with pytest.raises(UserError, match="tagger"):
         review(*cross_validated(tmp_path / "spans", Task.TAGGING), None, top=10)
+
+
+def test_each_file_of_a_run_on_several_can_be_reviewed(tmp_path):
+    files = []
+    for name, count in (("few", 20), ("many", 60)):
+        files.append(write_csv(tmp_path / f"{name}.csv", [("id", "text", "label"), *labelled_rows(count, topic=name)]))
+    flags = ["--model", "tfidf-lr", "--folds", 2, "--train_file", files[0], "--train_file", files[1]]
+    train("hasoc_task1", tmp_path / "runs", *flags)
+    assert "of the 20 labels" in review(tmp_path / "runs", files[0], None, top=1)
+    assert "of the 60 labels" in review(tmp_path / "runs", files[1], None, top=1)
+
+
+def test_an_output_that_is_no_table_is_refused_with_the_names_that_work(tmp_path):
+    with pytest.raises(UserError, match=r"Name the output \.jsonl, \.csv, \.tsv or \.parquet\.$"):
+        review(*cross_validated(tmp_path), tmp_path / "doubts.html", top=10)
