@@ -1,7 +1,7 @@
 """From the data flags to train, validation and test splits with fixed columns."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -68,10 +68,10 @@ class Corpus:
             str(name): fingerprint(self.labels, one.select_columns(columns)[:]) for name, one in self.splits.items()
         }
 
-    def unlabelled_posts(self) -> Iterator[Post]:
+    def unlabelled_posts(self, tell: Callable[[str], None] = lambda note: None) -> Iterator[Post]:
         """Those of `unlabelled_test`. A submission of classes has nothing but ids to tell its posts by."""
         need_ids = self.task.exclusive and not self.task.per_token
-        return read_posts(self.unlabelled_test or "", self.test_options, need_ids=need_ids)
+        return read_posts(self.unlabelled_test or "", self.test_options, need_ids=need_ids, tell=tell)
 
     def source_facts(self) -> list[dict[str, Any]]:
         """Each source's name, credit and terms, and its count of posts in each split."""
@@ -133,7 +133,11 @@ def load_corpus(
     if not arguments.test_file or "test" in given:
         return corpus
     corpus = replace(corpus, unlabelled_test=arguments.test_file, test_options=own_files["test"].reading.options)
-    return without_posts(corpus, (post.text for post in corpus.unlabelled_posts()), Path(arguments.test_file).name)
+    test_name, notes = Path(arguments.test_file).name, list(corpus.notes)
+    texts = [post.text for post in corpus.unlabelled_posts(notes.append)]
+    if for_folds:
+        notes.append(f"Folds write no submission for {test_name}. For one, train without --folds.")
+    return without_posts(replace(corpus, notes=notes), texts, test_name)
 
 
 def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Corpus]:

@@ -50,14 +50,19 @@ def read_mix(sources: list[Source], requested_task: Task) -> Mix:
     ]
     trains = [piece for piece in pieces if piece.split == "train"]
     task, labels = _common_labels(sources, trains, requested_task)
-    notes = []
+    unlabelled = False
     for number, source in enumerate(sources):
         like = next((piece for piece in trains if piece.source == number), None)
         for part in (part for part in source.parts if part.split != "train"):
             if held_out := _read_part(part, like.labelled if like else _like_mix(trains[0].labelled, task, labels)):
                 pieces.append(Piece(number, part.split, held_out, False))
             else:
-                notes.append("The test file has no labels, so test scores are on a part of the training data.")
+                unlabelled = True
+    notes = []
+    if unlabelled:
+        has_test = any(piece.split == "test" for piece in pieces)
+        scored = "the data's own test split" if has_test else "a part of the training data"
+        notes.append(f"The test file has no labels, so test scores are on {scored}.")
     notes += _unused_mappings(sources, pieces)
     if len({piece.labelled.task for piece in trains} | {task}) > 1:
         notes.append(

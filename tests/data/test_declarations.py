@@ -212,3 +212,15 @@ def test_min_votes_is_refused_where_no_votes_are_counted(tmp_path):
     votes = table(tmp_path, ["insult"], [0], [1], [2])
     assert targets(load(votes, named, min_votes="a.csv:2"), 3) == [0, 0, 1]
     assert load(votes, test_file=str(named), min_votes="2").splits["test"]["label"][:2] == [1, 0]
+
+
+def test_what_becomes_of_an_unlabelled_test_file_is_told(tmp_path):
+    kinds = [(label, split, "en") for split in ("train", "test") for label in "ab"]
+    train = table(tmp_path, ["label", "split", "lang"], *kinds)
+    test = str(table(tmp_path, ["lang"], ["en"], ["de"], count=6, name="t.csv", topic="other"))
+    corpus = load(train, test_file=test, where="lang=en")
+    assert noted(corpus, "t.csv: --where lang=en kept 3 rows and left out 3.")
+    assert noted(corpus, "on the data's own test split.") and not noted(corpus, "without --folds.")
+    assert noted(load(train, test_file=test, split_column="none"), "on a part of the training data.")
+    arguments = DataArguments(train_file=str(train), test_file=test)
+    assert noted(load_corpus(arguments, Task.SINGLE_LABEL, for_folds=True), "train without --folds.")
