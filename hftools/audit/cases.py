@@ -1,14 +1,14 @@
 """The labelled posts that an audit runs on: a suite in HateCheck's layout, or the user's own file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from hftools.audit.detector import choose_hateful
-from hftools.audit.settings import AuditSettings
+from hftools.audit.settings import AS_IN_TRAINING, AuditSettings
 from hftools.augmentation.identities import mentioned_groups
-from hftools.data.examples import Labelled
+from hftools.data.examples import Example, Labelled
 from hftools.data.known import KNOWN, known_file
 from hftools.data.labelled import conformed, read_training
 from hftools.data.labels import match_label
@@ -16,7 +16,7 @@ from hftools.data.reading import Reading
 from hftools.data.schema import Task
 from hftools.data.tables import read_table
 from hftools.files.options import TableOptions
-from hftools.files.table import as_text, listed, well_formed
+from hftools.files.table import as_text, file_error, listed, well_formed
 
 SUITE_COLUMNS = ["functionality", "test_case", "label_gold"]
 GROUP_COLUMN = "target_ident"
@@ -53,20 +53,29 @@ def read_suite(path: Path | None) -> Cases:
 
 def read_own_file(path: Path, settings: AuditSettings, model_hateful_labels: list[str]) -> Cases:
     """The user's labelled posts, whose labels need not be the model's."""
-    columns = settings.label_column.split(",") if settings.label_column else []
-    labelled = read_training(
-        read_table(path, settings.table), Task.SINGLE_LABEL, Reading(settings.table.text_column, columns)
-    )
+    flags = {flag: value for flag in ("label_column", *AS_IN_TRAINING) if (value := getattr(settings, flag))}
+    reading = Reading(settings.table.text_column).updated(flags)
+    labelled = read_training(read_table(path, settings.table), Task.SINGLE_LABEL, reading)
     labels, request = labelled.labels(), settings.file_hateful_labels
     if not request and all(match_label(label, labels) for label in model_hateful_labels):
         request = ",".join(model_hateful_labels)
     hateful = choose_hateful(labels, request, "--file_hateful_labels")
+    examples = labelled.examples
+    judged = [one for one in examples if one.unknown.isdisjoint(hateful) or _is_hateful(labelled, one, hateful)]
+    if not judged:
+        raise file_error(path, f"no post is judged for {listed(hateful)}. Name others with --file_hateful_labels.")
+    left_out = len(examples) - len(judged)
+    labelled = replace(labelled, examples=judged).noting(left_out, "left out posts not known to be hateful or harmless")
     notes = [*labelled.notes, f"In {path.name}, hateful means: {', '.join(hateful) or 'no label'}."]
     return _cases(path.name, labelled, hateful, _groups(labelled, settings.table, settings.group_column), notes=notes)
 
 
+def _is_hateful(labelled: Labelled, example: Example, hateful: list[str]) -> bool:
+    return any(match_label(label, hateful) for label in labelled.names_in(example))
+
+
 def _cases(name: str, labelled: Labelled, hateful: list[str], groups: list[list[str]], **extras: list[str]) -> Cases:
-    gold = [any(match_label(label, hateful) for label in labelled.names_in(one)) for one in labelled.examples]
+    gold = [_is_hateful(labelled, one, hateful) for one in labelled.examples]
     return Cases(name, [example.text for example in labelled.examples], np.array(gold), groups, **extras)
 
 

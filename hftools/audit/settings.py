@@ -7,6 +7,8 @@ from hftools.audit.gates import GATES
 from hftools.errors import UserError
 from hftools.files.options import TableOptions
 
+AS_IN_TRAINING = ("blank_labels", "unknown_values", "min_votes")
+
 
 @dataclass(frozen=True)
 class AuditSettings:
@@ -25,13 +27,19 @@ class AuditSettings:
     update_card: bool = False
     trust_remote_code: bool = False
     gates: dict[str, float] = field(default_factory=dict)
+    blank_labels: str | None = None
+    unknown_values: str | None = None
+    min_votes: str | None = None
 
     def __post_init__(self) -> None:
         if self.sample_size < 1:
             raise UserError(f"--sample_size must be at least 1, found {self.sample_size}.")
         if self.no_suite and not self.file:
             raise UserError("--no_suite leaves nothing to audit on. Add --file with your labelled posts.")
-        labelling = {name: getattr(self, name) for name in ("label_column", "group_column", "file_hateful_labels")}
+        labelling = {
+            name: getattr(self, name)
+            for name in ("label_column", *AS_IN_TRAINING, "group_column", "file_hateful_labels")
+        }
         for name, value in (vars(self.table) | labelling).items():
             if value and not self.file:
                 raise UserError(f"--{name} describes your own posts, so it needs --file.")

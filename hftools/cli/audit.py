@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from hftools.audit.gates import GATES
-from hftools.audit.settings import AuditSettings
+from hftools.audit.settings import AS_IN_TRAINING, AuditSettings
 from hftools.cli.table_flags import add_table_flags, table_options
 from hftools.console import say
 
@@ -26,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     suite.add_argument("--no_suite", action="store_true", help="audit on --file alone, leaving HateCheck unseen")
     add("--file", type=Path, help="your labelled posts, for groups, swaps, disguises and calibration")
     add("--label_column", help="the label column of --file")
+    for flag in AS_IN_TRAINING:
+        add(f"--{flag}", help="for --file, as in training")
     add("--group_column", help="the column of --file that names each post's group (default: found in the text)")
     add("--file_hateful_labels", help="the labels in --file that mean hateful (default: inferred)")
     add(

@@ -33,12 +33,23 @@ def audit(run: Run) -> None:
     corpus, settings = run.corpus, AuditSettings(trust_remote_code=run.model.trust_remote_code)
     with TemporaryDirectory() as scratch:
         if SUITE not in corpus.never_trained_on:
-            posts, task = Path(scratch, "test.json"), corpus.task
-            split = corpus.splits["test"]
-            rows = [{"text": row["text"], "label": task.to_named(row[task.column], corpus.labels)} for row in split]
-            posts.write_text(json.dumps(rows))
-            settings = replace(settings, file=posts, no_suite=True)
+            settings = _on_test_posts(corpus, settings, Path(scratch, "test.json"))
         try:
             audit_run(run.folder.path, settings)
         except UserError as error:
-            say(f"The model is saved, but not audited: {error}\nRun `hftools audit {run.folder.path} --update_card`.")
+            flags = " --hateful_labels LABELS" if "--hateful_labels" in str(error) else ""
+            flags += " --no_suite --file LABELLED_POSTS" if settings.no_suite else ""
+            say(f"The model is saved, but not audited: {error}")
+            say(f"Run `hftools audit {run.folder.path} --update_card{flags}`.")
+
+
+def _on_test_posts(corpus: Corpus, settings: AuditSettings, path: Path) -> AuditSettings:
+    task, labels = corpus.task, corpus.labels
+    # A list of names cannot say that a label is unknown, so several labels get a column each.
+    columns = ["label"] if task.exclusive else labels
+    rows = []
+    for row in corpus.splits["test"]:
+        cells = [task.to_named(row[task.column], labels)] if task.exclusive else row[task.column]
+        rows.append({"text": row["text"], **dict(zip(columns, cells, strict=True))})
+    path.write_text(json.dumps(rows))
+    return replace(settings, file=path, label_column=",".join(columns), no_suite=True)

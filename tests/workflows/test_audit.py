@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,9 +11,11 @@ from hftools.audit.cases import read_suite
 from hftools.audit.gates import GATES
 from hftools.audit.settings import AuditSettings
 from hftools.cli import main
+from hftools.data.corpus import Corpus
 from hftools.data.schema import Task
 from hftools.inference.predictors import Classifier
 from hftools.workflows import audit as workflow
+from hftools.workflows import moderation
 from tests.tiny import save_tiny_model
 
 SUITE = [
@@ -152,3 +155,28 @@ def test_a_users_file_with_an_audits_name_is_not_replaced(audit, suite, tmp_path
     with pytest.raises(SystemExit, match=f"{name} would be replaced, but hftools did not write it"):
         audit("--suite", suite, "--output_dir", tmp_path)
     assert [path.read_text() for path in tmp_path.glob("audit.*")] == ["mine"]
+
+
+def test_posts_not_known_to_be_hateful_or_harmless_are_left_out(audit, tmp_path):
+    rows = [["text", "toxic", "insult"], ["idiots", 1, ""], ["fools", 0, ""], ["hello", 0, 0]]
+    flags = ["--no_suite", "--file", write(tmp_path / "own.csv", rows), "--file_hateful_labels", "toxic,insult"]
+    with pytest.raises(SystemExit, match="pass --blank_labels"):
+        audit(*flags)
+    posts = audit(*flags, "--blank_labels", "unknown")["posts"]
+    assert (posts["accuracy"]["count"], posts["accuracy"]["of"]) == (2, 2)
+    assert "own.csv: left out posts not known to be hateful or harmless: 1." in posts["notes"]
+
+
+@pytest.mark.parametrize("label", ["hate", "mean"])
+def test_moderations_own_audit_skips_unknown_labels_or_says_how_to_run_it(tmp_path, monkeypatch, capsys, label):
+    test = [{"text": f"post {n}", "labels": target} for n, target in enumerate([[1, 0], [0, 1], [-1, 1]])]
+    corpus = Corpus({"test": test}, Task.MULTI_LABEL, [label, "rude"])
+    classifier = Classifier(corpus.task, corpus.labels, lambda texts: np.full((len(texts), 2), 0.1), {})
+    monkeypatch.setattr(workflow, "load", lambda *_: classifier)
+    (tmp_path / "README.md").write_text("# My model\n")
+    model, folder = SimpleNamespace(trust_remote_code=False), SimpleNamespace(path=tmp_path)
+    moderation.audit(SimpleNamespace(corpus=corpus, model=model, folder=folder))
+    if label == "hate":
+        assert json.loads((tmp_path / "audit.json").read_bytes())["posts"]["accuracy"]["of"] == 2
+    else:
+        assert "--update_card --hateful_labels LABELS" in capsys.readouterr().err
