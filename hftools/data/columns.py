@@ -54,7 +54,7 @@ def holds_prose(table: Table, column: str) -> bool:
 
 
 def _may_lack_header(table: Table, named: list[str], candidates: list[str]) -> bool:
-    """Whether the supposed names include a number, a sentence, a HASOC label, or a value that their own column repeats."""
+    """Whether the supposed names include a number, a sentence, HOF or NOT, or a value that their column repeats."""
     repeated = [column for column in table.columns if column in map(as_text, table.sample(column))]
     if named:
         return named[0] in repeated and not holds_prose(table, named[0]) and not table.named(("text", *ID))
