@@ -118,10 +118,9 @@ def whole_words(tokenizer: PreTrainedTokenizerFast) -> list[str]:
 
 def options_for_any_file(run: Run) -> TableOptions:
     """--text_column and --encoding, without the entries that name one file or data set."""
-    files = [
-        Path(path) for split in ("validation", "test", "test_labels") for path in run.data.repeated(f"{split}_file")
-    ]
-    general = run.data.settings_for(None, [one.name for one in (*run.corpus.sources, *files)])
+    files = filter(None, [run.data.validation_file, run.data.test_file, run.data.test_labels_file])
+    names = [source.name for source in run.corpus.sources] + [Path(file).name for file in files]
+    general = run.data.settings_for(None, names)
     return TableOptions(general.get("text_column"), encoding=general.get("encoding"))
 
 
