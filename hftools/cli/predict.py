@@ -33,6 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hftools.data.posts import read_posts
     from hftools.data.writers import write_predictions
     from hftools.inference.loading import load
+    from hftools.inference.predictors import Classifier
     from hftools.workflows.prediction import across_processes, mask_spans, predict_posts
 
     refuse_overwriting(arguments.output, arguments.file)
@@ -45,8 +46,8 @@ def run(arguments: argparse.Namespace) -> None:
         ensure_processes(use_gpus=os.environ.get("ACCELERATE_USE_CPU") != "True")
     posts = read_posts(arguments.file, table_options(arguments), need_ids=is_submission, tell=say)
     predictor = load(arguments.model, arguments.trust_remote_code, fp32=arguments.fp32)
-    if (arguments.highlight or arguments.mask) and not predictor.task.per_token:
-        raise UserError(f"--highlight and --mask need a tagger, but {arguments.model} is a classifier.")
+    if (arguments.highlight or arguments.mask) and isinstance(predictor, Classifier) and not predictor.tagger:
+        raise UserError(f"--highlight and --mask need a tagger, but {arguments.model} is a classifier without one.")
     results = predict_posts(across_processes(predictor), posts)
     if arguments.mask:
         results = ((post, row | {"masked_text": mask_spans(post.text, row["spans"])}) for post, row in results)

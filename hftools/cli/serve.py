@@ -10,7 +10,7 @@ from hftools.serving.settings import KEY_VARIABLE, Settings
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", help="a run, an export or a Hub id")
-    add("--tagger", help="a span tagger that marks the words at fault")
+    add("--tagger", help="a span tagger that marks the words of flagged posts")
     add("--host", default=Settings.host, help="any address but loopback needs a key (default: %(default)s)")
     add("--port", type=int, default=Settings.port, help="0 takes a free one (default: %(default)s)")
     add("--api_key", help=f"the key that clients must send; ${KEY_VARIABLE} keeps it out of the process list")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hftools.errors import UserError
 from hftools.garbage import collector_paused
-from hftools.models.names import BASELINE_FILE, EXPORT_FILE
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE, TAGGER_FOLDER
 
 if TYPE_CHECKING:
     from hftools.inference.predictors import Predictor
@@ -25,6 +25,32 @@ def load(
     model: str | os.PathLike[str], trust_remote_code: bool = False, *, device: str | None = None, fp32: bool = False
 ) -> "Predictor":
     """A predictor for a folder or Hub id. `fp32` turns off bf16, which is used where the hardware has it."""
+    from hftools.inference.predictors import paired
+
+    predictor, tagger = load_alone(model, trust_remote_code, device, fp32), find_tagger(model)
+    return paired(predictor, load_alone(tagger, trust_remote_code, device, fp32)) if tagger else predictor
+
+
+def find_tagger(model: str | os.PathLike[str]) -> Path | None:
+    """The folder of the tagger inside a model's folder or repository, if there is one."""
+    folder = Path(model).expanduser()
+    if not folder.exists():
+        from huggingface_hub import snapshot_download
+        from transformers.utils import cached_file
+
+        if not cached_file(
+            model,
+            f"{TAGGER_FOLDER}/config.json",
+            _raise_exceptions_for_missing_entries=False,
+            _raise_exceptions_for_connection_errors=False,
+        ):
+            return None
+        folder = Path(snapshot_download(str(model), allow_patterns=f"{TAGGER_FOLDER}/*"))
+    inside = folder / TAGGER_FOLDER
+    return inside if (inside / "config.json").is_file() or (inside / EXPORT_FILE).is_file() else None
+
+
+def load_alone(model: str | os.PathLike[str], trust_remote_code: bool, device: str | None, fp32: bool) -> "Predictor":
     from hftools.inference.predictors import Classifier, predictor_for
 
     folder = Path(model).expanduser()

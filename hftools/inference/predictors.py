@@ -1,20 +1,24 @@
 """What `hftools.load` returns: a classifier or a tagger of raw posts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
+from hftools.data.labels import harmless_label
 from hftools.data.schema import Task
 from hftools.data.spans import tags_to_spans
 from hftools.errors import UserError
 from hftools.files.chunks import bounded_chunks
-from hftools.inference.network import Network
+from hftools.inference.network import PLAINLY_HARMLESS, Network
 from hftools.tasks.tagging import TokenLogits
 
 Item = TypeVar("Item")
+
+TARGET_PREFIX = "target_"
 
 # Enough to batch by length well, and few enough to keep memory flat.
 CHUNK_POSTS = 4096
@@ -46,6 +50,7 @@ class Classifier:
     labels: list[str]
     score: Callable[[list[str]], np.ndarray] = field(repr=False)
     thresholds: dict[str, float]
+    tagger: "Tagger | None" = None
 
     def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
         """A row for each post and a column for each label."""
@@ -60,15 +65,36 @@ class Classifier:
         return self.decide(probabilities), probabilities
 
     def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
-        """For each post, its `prediction` (a list of labels when several may hold) and `scores`."""
-        decisions, probabilities = self.answers(texts)
-        return [
+        """For each post, its `prediction` (a list of labels when several may hold) and `scores`.
+
+        With a tagger there are also `spans`, which are empty unless the post is flagged.
+        """
+        posts = list(chain.from_iterable(text_chunks(texts)))
+        decisions, probabilities = self.answers(posts)
+        rows: list[dict[str, Any]] = [
             {
                 "prediction": self.task.to_named(decision, self.labels),
                 "scores": dict(zip(self.labels, row, strict=True)),
             }
             for decision, row in zip(decisions.tolist(), probabilities.tolist(), strict=True)
         ]
+        if self.tagger is None:
+            return rows
+        flagged = [index for index, row in enumerate(rows) if self.flags(row["prediction"])]
+        marked = dict(zip(flagged, self.tagger.predict(posts[index] for index in flagged), strict=True))
+        return [row | marked.get(index, {"spans": []}) for index, row in enumerate(rows)]
+
+    def flags(self, prediction: str | list[str]) -> bool:
+        """Whether it has a harmful label. A `target_` label only says whom abuse is aimed at."""
+        names = self.task.names_in(prediction)
+        return any(name not in self.harmless_labels and not name.startswith(TARGET_PREFIX) for name in names)
+
+    @cached_property
+    def harmless_labels(self) -> list[str]:
+        """Found by name or, where names do not tell, by asking the model."""
+        if name := harmless_label(self.labels):
+            return [name]
+        return [self.labels[self.probabilities(PLAINLY_HARMLESS).argmax()]] if self.task.exclusive else []
 
 
 class Tagger:
@@ -110,3 +136,11 @@ def predictor_for(network: Network) -> Predictor:
     if signature.task.per_token:
         return Tagger(network)
     return Classifier(signature.task, signature.outputs, network.probabilities, signature.thresholds)
+
+
+def paired(classifier: Predictor, tagger: Predictor) -> Classifier:
+    if not (isinstance(classifier, Classifier) and isinstance(tagger, Tagger)):
+        raise UserError(
+            f"Expected a classifier and a tagger for its words, but found {classifier.task} and {tagger.task}."
+        )
+    return replace(classifier, tagger=tagger)

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 
 from hftools.inference.predictors import Predictor
 from hftools.serving.admission import OPEN_PATHS, Admission
-from hftools.serving.models import Models
 from hftools.serving.monitoring import Metrics, Monitor
 from hftools.serving.perspective import AnalyzeCommentRequest, Perspective, discovery_document
 from hftools.serving.refusals import ANALYZE_PATH, Refusal, check_post
+from hftools.serving.served_model import ServedModel
 from hftools.serving.settings import MAX_POSTS, Settings
 
 PAGE_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'"
@@ -28,11 +28,11 @@ class PredictRequest(BaseModel):
     texts: list[str] | None = Field(None, description=f"1 to {MAX_POSTS} posts. The reply is a list, in order.")
 
 
-def create_app(model: Predictor, tagger: Predictor | None, settings: Settings) -> FastAPI:
-    """The ASGI application for a model and, optionally, a tagger beside it."""
+def create_app(predictor: Predictor, settings: Settings) -> FastAPI:
+    """The ASGI application for a model."""
     metrics = Metrics()
-    models = Models(model, tagger, settings.queue_size, metrics)
-    perspective = Perspective(models, settings)
+    model = ServedModel(predictor, settings.queue_size, metrics)
+    perspective = Perspective(model, settings)
     # FastAPI's own documentation pages need a CDN, and its traces would record the key in the query string.
     app = FastAPI(
         title="hftools", docs_url=None, redoc_url=None, responses=ERRORS, telemetry={"tracing": False, "logs": False}
@@ -41,7 +41,7 @@ def create_app(model: Predictor, tagger: Predictor | None, settings: Settings) -
     @app.post("/predict")
     async def predict(request: PredictRequest) -> JSONResponse:
         """Score posts. A classifier gives `prediction` and `scores`; a tagger gives `spans`, in code points."""
-        rows = await models.predict(_posts(request))
+        rows = await model.predict(_posts(request))
         return JSONResponse(rows if request.texts else rows[0])
 
     @app.post(ANALYZE_PATH)
@@ -59,8 +59,8 @@ def create_app(model: Predictor, tagger: Predictor | None, settings: Settings) -
         """Answers once the model is loaded, with its labels and the attributes that it scores."""
         return {
             "status": "ok",
-            "task": models.task,
-            "labels": models.labels,
+            "task": model.task,
+            "labels": model.labels,
             "attributes": perspective.attributes,
             "needs_key": bool(settings.api_key),
         }

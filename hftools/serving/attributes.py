@@ -3,22 +3,22 @@
 from hftools.data.labels import match_label
 from hftools.errors import UserError
 
-JIGSAW_LABELS = {
-    "TOXICITY": "toxic",
-    "SEVERE_TOXICITY": "severe_toxic",
-    "IDENTITY_ATTACK": "identity_hate",
-    "INSULT": "insult",
-    "PROFANITY": "obscene",
-    "THREAT": "threat",
+USUAL_LABELS = {
+    "TOXICITY": ["toxic"],
+    "SEVERE_TOXICITY": ["severe_toxic"],
+    "IDENTITY_ATTACK": ["identity_hate", "hate"],
+    "INSULT": ["insult"],
+    "PROFANITY": ["obscene"],
+    "THREAT": ["threat"],
 }
 
 
 def map_attributes(labels: list[str], request: str | None) -> dict[str, list[str]]:
-    """Attribute to labels. Jigsaw's labels and the attributes' own names map themselves; `request` adds the rest."""
+    """Attribute to labels. Their usual labels and the attributes' own names map themselves; `request` adds the rest."""
     attributes = {
         attribute: [label]
-        for attribute, jigsaw_label in JIGSAW_LABELS.items()
-        if (label := match_label(jigsaw_label, labels) or match_label(attribute, labels))
+        for attribute, names in USUAL_LABELS.items()
+        if (label := next(filter(None, (match_label(name, labels) for name in [*names, attribute])), None))
     }
     for pair in request.split(",") if request else []:
         attribute, _, names = pair.partition("=")

@@ -1,4 +1,4 @@
-"""Perspective's `comments:analyze` call, answered by our own models."""
+"""Perspective's `comments:analyze` call, answered by our own model."""
 
 from typing import Literal
 
@@ -9,8 +9,8 @@ from pydantic.alias_generators import to_camel
 from hftools.data.spans import split_sentences
 from hftools.errors import UserError
 from hftools.serving.attributes import map_attributes
-from hftools.serving.models import Models
 from hftools.serving.refusals import ANALYZE_PATH, Refusal, check_post
+from hftools.serving.served_model import ServedModel
 from hftools.serving.settings import MAX_BODY_BYTES, MAX_POSTS, Settings
 
 
@@ -41,14 +41,14 @@ class AnalyzeCommentRequest(_Message):
 
 
 class Perspective:
-    """Turns a request into calls of the models, and their rows into Perspective's reply."""
+    """Turns a request into calls of the model, and its rows into Perspective's reply."""
 
-    def __init__(self, models: Models, settings: Settings) -> None:
-        if models.task.per_token and settings.attributes:
+    def __init__(self, model: ServedModel, settings: Settings) -> None:
+        if model.task.per_token and settings.attributes:
             raise UserError("--attributes needs a classifier as MODEL, found a tagger. Give the tagger as --tagger.")
-        self.models = models
+        self.model = model
         self.language = settings.language
-        self.attributes = {} if models.task.per_token else map_attributes(models.labels, settings.attributes)
+        self.attributes = {} if model.task.per_token else map_attributes(model.labels, settings.attributes)
 
     async def analyze(self, request: AnalyzeCommentRequest) -> dict:
         text = request.comment.text if request.comment else None
@@ -59,7 +59,7 @@ class Perspective:
         whole = (0, len(text))
         spans = await self._spans(text) if request.span_annotations else [whole]
         pieces = list(dict.fromkeys([whole, *spans]))
-        rows = dict(zip(pieces, await self.models.model.predict([text[a:b] for a, b in pieces]), strict=True))
+        rows = dict(zip(pieces, await self.model.predict([text[a:b] for a, b in pieces]), strict=True))
         offsets = {(a, b): {"begin": utf16_length(text[:a]), "end": utf16_length(text[:b])} for a, b in spans}
 
         scores = {}
@@ -91,8 +91,8 @@ class Perspective:
         return thresholds
 
     async def _spans(self, text: str) -> list[tuple[int, int]]:
-        if self.models.tagger:
-            (row,) = await self.models.tagger.predict([text])
+        if self.model.has_tagger:
+            (row,) = await self.model.predict([text])
             spans = [(span["start"], span["end"]) for span in row["spans"]]
         else:
             spans = split_sentences(text)
@@ -102,7 +102,7 @@ class Perspective:
 
     def _score(self, row: dict, attribute: str) -> dict:
         values = [row["scores"][label] for label in self.attributes[attribute]]
-        value = float(self.models.task.any_of(np.array(values)))
+        value = float(self.model.task.any_of(np.array(values)))
         return {"value": value, "type": "PROBABILITY"}
 
 

@@ -9,7 +9,7 @@ import uvicorn
 from hftools.console import say
 from hftools.errors import UserError
 from hftools.inference.loading import load
-from hftools.inference.predictors import Classifier
+from hftools.inference.predictors import Classifier, paired
 from hftools.serving.app import create_app
 from hftools.serving.attributes import map_attributes
 from hftools.serving.settings import Settings
@@ -21,7 +21,7 @@ def serve(model: str, tagger: str | None, settings: Settings, trust_remote_code:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
     with listen(settings) as listener:
         predictor = load(model, trust_remote_code)
-        app = create_app(predictor, load(tagger, trust_remote_code) if tagger else None, settings)
+        app = create_app(paired(predictor, load(tagger, trust_remote_code)) if tagger else predictor, settings)
         # No access log and no WebSocket log: both print the query string, where Perspective's clients put the key.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=SHUTDOWN_SECONDS

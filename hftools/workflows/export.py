@@ -18,13 +18,13 @@ from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
 from hftools.files.atomic import copy_access
 from hftools.files.options import TableOptions
-from hftools.inference.loading import refuse_unless_checkpoint
+from hftools.inference.loading import find_tagger, refuse_unless_checkpoint
 from hftools.inference.network import Network
 from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
 from hftools.inference.quantization import quantize
 from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.fast_encoder import find_encoder
-from hftools.models.names import EXPORT_FILE
+from hftools.models.names import EXPORT_FILE, TAGGER_FOLDER
 from hftools.reporting.card import write_export_card
 from hftools.tokenization.windows import pad
 from hftools.workflows.run_folder import write_json
@@ -99,6 +99,8 @@ def export_model(
         agreement = check(open_export(folder), texts + extremes, expected)
         write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
         write_export_card(folder, source, str(agreement), fp32, signature.thresholds)
+        if tagger := find_tagger(source):
+            say(f"Its tagger: {export_model(str(tagger), folder / TAGGER_FOLDER, texts, fp32, trust_remote_code)}")
         if output.exists():
             copy_access(output, folder)
         folder.replace(output)

@@ -15,7 +15,8 @@ from huggingface_hub.utils import validate_repo_id
 
 from hftools.console import say
 from hftools.errors import UserError
-from hftools.models.names import BASELINE_FILE, EXPORT_FILE
+from hftools.inference.loading import find_tagger
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE, TAGGER_FOLDER
 from hftools.reporting.card import CARD_FILE
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE, MODEL_FILES, WEIGHTS, matches
 from hftools.workflows.redaction import public_content
@@ -72,7 +73,7 @@ def push(
     folder: str | Path, repo: str, *, private: bool = True, token: str | None = None, revision: str | None = None
 ) -> str:
     """Upload a model in one commit, to the branch `revision` or else to main, and return its URL."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     names = shared_files(folder)
     retry = f"hftools push {shlex.quote(str(folder))} {repo}{'' if private else ' --public'}"
     if revision:
@@ -90,7 +91,8 @@ def push(
             api.create_branch(repo, branch=revision, exist_ok=True)
             url += f"/tree/{quote(revision, safe='')}"
         # An earlier model's weights or adapter would otherwise be loaded beside, or in place of, this one's.
-        earlier = [name for name in api.list_repo_files(repo, revision=revision) if matches(name, MODEL_FILES + SHARED)]
+        listed = api.list_repo_files(repo, revision=revision)
+        earlier = [name for name in listed if matches(name.removeprefix(f"{TAGGER_FOLDER}/"), MODEL_FILES + SHARED)]
         stale = [name for name in earlier if name not in [*names, CARD_FILE]]
         deletions = map(CommitOperationDelete, stale)
         api.create_commit(repo, [*operations, *deletions], commit_message="Upload with hftools", revision=revision)
@@ -117,6 +119,8 @@ def shared_files(folder: Path) -> list[str]:
         )
     paths = [path for pattern in SHARED for path in folder.glob(pattern)]
     paths += _remote_code(folder) if config.is_file() else []
+    if tagger := find_tagger(folder):
+        paths += [tagger / name for name in shared_files(tagger)]
     return sorted({path.relative_to(folder).as_posix() for path in paths})
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from hftools.models.names import TAGGER_FOLDER
 from hftools.reporting.card import CARD_FILE, is_local_path, point_card_at, with_valid_metadata, without_folders
 from hftools.workflows.ownership import METRICS_FILE, read_record
 
@@ -14,11 +15,12 @@ VOCABULARIES = ("tokenizer.json", "added_tokens.json")
 
 
 def public_content(folder: Path, name: str, repo: str, revision: str | None) -> Path | bytes:
-    path, record = folder / name, read_record(folder)
+    subfolder = TAGGER_FOLDER if name.startswith(f"{TAGGER_FOLDER}/") else ""
+    path, record, name = folder / name, read_record(folder / subfolder), name.removeprefix(f"{TAGGER_FOLDER}/")
     settings = list(record.get("arguments", {}).values())
     if name == CARD_FILE:
         card = without_folders(path.read_text(encoding="utf-8"), settings)
-        return point_card_at(with_valid_metadata(card), repo, revision).encode()
+        return point_card_at(with_valid_metadata(card), repo, revision, subfolder).encode()
     if path.suffix != ".json" or name in VOCABULARIES:
         return path
 

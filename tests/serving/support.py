@@ -6,9 +6,11 @@ import time
 from contextlib import contextmanager
 
 import httpx
+import numpy as np
 import uvicorn
 
 from hftools.data.schema import Task
+from hftools.inference.predictors import Classifier, Tagger, paired
 from hftools.serving.app import create_app
 from hftools.serving.server import listen
 from hftools.serving.settings import Settings
@@ -38,9 +40,9 @@ class WordClassifier:
         return {"prediction": self.labels[:1] if first > 0.5 else [], "scores": scores}
 
 
-class WordTagger:
-    task = Task.TAGGING
-    labels = ("HATE",)
+class WordTagger(Tagger):
+    def __init__(self):
+        self.labels = ["HATE"]
 
     def predict(self, texts):
         return [{"spans": [self.span(match) for match in re.finditer("idiot", text)]} for text in texts]
@@ -59,8 +61,14 @@ def wait_until(condition):
 @contextmanager
 def serving(model, tagger=None, **flags):
     """A client of a server that runs on a free loopback port."""
+    if tagger:
+        row, labels = model.row, model.labels
+        scores = Classifier(
+            model.task, labels, lambda texts: np.array([[*row(text)["scores"].values()] for text in texts]), {}
+        )
+        model = paired(scores, tagger)
     settings = Settings(port=0, **flags)
-    server = uvicorn.Server(uvicorn.Config(create_app(model, tagger, settings), log_config=None, ws="none"))
+    server = uvicorn.Server(uvicorn.Config(create_app(model, settings), log_config=None, ws="none"))
     with listen(settings) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

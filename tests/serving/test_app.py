@@ -43,7 +43,7 @@ def test_a_tagger_serves_alone_or_adds_its_spans():
 
 
 def test_a_classifier_is_refused_as_the_tagger():
-    with pytest.raises(UserError, match="a tagger as --tagger"), serving(MODEL, MODEL):
+    with pytest.raises(UserError, match="a classifier and a tagger"), serving(MODEL, MODEL):
         pass
 
 

@@ -7,7 +7,7 @@ from googleapiclient.errors import HttpError
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.serving.attributes import JIGSAW_LABELS, map_attributes
+from hftools.serving.attributes import USUAL_LABELS, map_attributes
 from hftools.serving.refusals import ANALYZE_PATH
 from tests.serving.support import WordClassifier, WordTagger, serving
 
@@ -54,7 +54,7 @@ def test_googles_client_works_with_only_its_url_changed():
 
 
 def test_jigsaws_six_labels_map_to_their_attributes(client):
-    reply = client.post(ANALYZE_PATH, json=request(attributes=dict.fromkeys(JIGSAW_LABELS), languages=["de"])).json()
+    reply = client.post(ANALYZE_PATH, json=request(attributes=dict.fromkeys(USUAL_LABELS), languages=["de"])).json()
     scores = MODEL.row("you idiot")["scores"]
     assert {name: entry["summaryScore"]["value"] for name, entry in reply["attributeScores"].items()} == {
         "TOXICITY": scores["toxic"],
