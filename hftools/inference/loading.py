@@ -27,8 +27,10 @@ def load(
     """A predictor for a folder or Hub id. `fp32` turns off bf16, which is used where the hardware has it."""
     from hftools.inference.predictors import paired
 
-    predictor, tagger = load_alone(model, trust_remote_code, device, fp32), find_tagger(model)
-    return paired(predictor, load_alone(tagger, trust_remote_code, device, fp32)) if tagger else predictor
+    predictor = load_alone(model, trust_remote_code, device, fp32)
+    if predictor.task.per_token or not (tagger := find_tagger(model)):
+        return predictor
+    return paired(predictor, load_alone(tagger, trust_remote_code, device, fp32))
 
 
 def find_tagger(model: str | os.PathLike[str]) -> Path | None:

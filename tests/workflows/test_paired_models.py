@@ -1,7 +1,10 @@
 """A classifier with a tagger in its spans/ folder is one model."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -80,3 +83,18 @@ def test_a_classifier_in_the_taggers_place_is_refused(tiny_encoder, tmp_path):
     shutil.copytree(tiny_encoder, tmp_path / "model/spans")
     with pytest.raises(hftools.UserError, match="a classifier and a tagger"):
         hftools.load(tmp_path / "model")
+
+
+def test_a_hub_id_opens_both_from_the_cache(tiny_encoder, tiny_tagger, tmp_path):
+    repository, commit = tmp_path / "models--me--pair", "0" * 40
+    shutil.copytree(tiny_encoder, repository / "snapshots" / commit)
+    shutil.copytree(tiny_tagger, repository / "snapshots" / commit / "spans")
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(commit)
+    finished = subprocess.run(
+        [sys.executable, "-c", "import hftools; print(*hftools.load('me/pair').predict('hello')[0])"],
+        env=os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert finished.stdout.split() == ["prediction", "scores", "spans"], finished.stderr
