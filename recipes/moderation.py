@@ -12,6 +12,7 @@ from hftools.workflows.launch import launch
 from hftools.workflows.moderation import audit, without_hatecheck
 from hftools.workflows.recipe import Recipe
 from hftools.workflows.run import Run
+from hftools.workflows.weak_labels import fill_unknown_labels
 
 
 def train(run: Run) -> HateTrainer:
@@ -46,7 +47,7 @@ RECIPE = Recipe(
     for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.1},
     for_default_model={"learning_rate": 5e-5},
     sample_column="label",
-    prepare=without_hatecheck,
+    prepare=lambda corpus: fill_unknown_labels(without_hatecheck(corpus)),
     afterwards=audit,
     description=__doc__,
 )
