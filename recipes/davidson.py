@@ -38,7 +38,7 @@ RECIPE = Recipe(
     train,
     # Each of the paper's models brings its own rate, batch size and epochs, from hftools/models/names.py.
     defaults={"model": "glove-lstm", "metric_for_best_model": "macro_f1", "class_weighting": 0.5},
-    for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.1},
+    for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.25},
     sample_column="class",
     description=__doc__,
 )

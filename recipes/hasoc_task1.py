@@ -37,7 +37,7 @@ RECIPE = Recipe(
     Task.SINGLE_LABEL,
     train,
     defaults={"model": "distilbert", "metric_for_best_model": "macro_f1", "class_weighting": 0.5},
-    for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.1},
+    for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.25},
     sample_column="task_1",
     description=__doc__,
 )

@@ -37,7 +37,7 @@ RECIPE = Recipe(
     Task.MULTI_LABEL,
     train,
     defaults={"model": "distilbert", "metric_for_best_model": "macro_f1", "class_weighting": 0.5},
-    for_encoders={"learning_rate": 1e-4, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.1},
+    for_encoders={"learning_rate": 1e-4, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.25},
     sample_column="toxic,severe_toxic,obscene,threat,insult,identity_hate",
     description=__doc__,
 )

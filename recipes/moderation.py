@@ -44,7 +44,7 @@ RECIPE = Recipe(
         "metric_for_best_model": "macro_f1",
         "class_weighting": 0.5,
     },
-    for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.1},
+    for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.25},
     for_default_model={"learning_rate": 5e-5},
     sample_column="label",
     prepare=lambda corpus: fill_unknown_labels(without_hatecheck(corpus)),

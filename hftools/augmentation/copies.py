@@ -50,7 +50,7 @@ class Augmentation:
     joined_share: float = field(
         default=0.0,
         metadata={
-            "help": "Classifiers: learn this share of the text as long joined posts. 0.1 for encoders; 0 is off."
+            "help": "Classifiers: learn up to this share of the text as long joined posts. 0.25 for encoders; 0 is off."
         },
     )
 

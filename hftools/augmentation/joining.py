@@ -15,8 +15,9 @@ from hftools.data.schema import UNKNOWN
 BYTES_PER_TOKEN = 3.3
 MIN_BYTES = 160
 MIN_JOINED = 48
+SHARE_WHEN_SCARCE = 0.1
 # Labels on borderline posts are noisy, and one such post among twenty others would teach guessing.
-HARMLESS_KEPT, HARMFUL_KEPT = 0.9, 0.5
+HARMLESS_KEPT, HARMFUL_KEPT = 0.75, 0.9
 
 
 def join_posts(
@@ -24,7 +25,7 @@ def join_posts(
 ) -> tuple[list[tuple[str, Any]], set[int]]:
     """Runs of harmless posts, every other one with a harmful post at a random place, and the posts that they replace.
 
-    They hold `share` of the text. The harmless posts inside them are not also learnt alone, so an epoch costs as much.
+    They hold up to `share` of the text. The harmless posts inside are not also learnt alone, so an epoch costs as much.
     """
     if not share:
         return [], set()
@@ -43,7 +44,8 @@ def join_posts(
     supply = cycle(random.sample(fillers, len(fillers)))
 
     joined: list[tuple[str, Any]] = []
-    replaced, budget = set(), share * sum(sizes)
+    spare = max(sum(sizes[index] for index in fillers) / 2, SHARE_WHEN_SCARCE * sum(sizes))
+    replaced, budget = set(), min(share * sum(sizes), spare)
     while budget > 0 or len(joined) < MIN_JOINED:
         insult = [random.choice(insults)] if len(joined) % 2 else []
         wanted = MIN_BYTES * (longest / MIN_BYTES) ** random.random()
