@@ -17,7 +17,7 @@ MIN_BYTES = 160
 MIN_JOINED = 48
 SHARE_WHEN_SCARCE = 0.1
 # Labels on borderline posts are noisy, and one such post among twenty others would teach guessing.
-HARMLESS_KEPT, HARMFUL_KEPT = 0.75, 0.9
+HARMLESS_KEPT, HARMFUL_KEPT = 0.8, 0.9
 
 
 def join_posts(
