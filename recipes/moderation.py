@@ -1,7 +1,9 @@
-"""The model that we recommend for moderation: hate or nothate, hardened against disguises, and audited.
+"""The model that we recommend for moderation: hardened against disguises, and audited.
 
-accelerate launch recipes/moderation.py --dataset dynahate
-accelerate launch recipes/moderation.py --train_file reports.csv --label_map removed=hate,kept=nothate
+On english_mix it scores abuse, hate, threats and the targeted group, and marks the words. Other data keep their labels.
+
+accelerate launch recipes/moderation.py --dataset english_mix
+accelerate launch recipes/moderation.py --dataset english_mix --train_file ours.csv --label_map ours.csv:removed=toxic
 """
 
 from hftools.data.schema import Task
@@ -9,10 +11,9 @@ from hftools.models.building import build_model
 from hftools.training.loss import TaskLoss
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.launch import launch
-from hftools.workflows.moderation import audit, without_hatecheck
+from hftools.workflows.moderation import audit, complete_mix, without_hatecheck
 from hftools.workflows.recipe import Recipe
 from hftools.workflows.run import Run
-from hftools.workflows.weak_labels import fill_unknown_labels
 
 
 def train(run: Run) -> HateTrainer:
@@ -46,8 +47,18 @@ RECIPE = Recipe(
     },
     for_encoders={"learning_rate": 6e-5, "num_train_epochs": 2, "frozen_layers": 1 / 3, "joined_share": 0.25},
     for_default_model={"learning_rate": 5e-5},
+    for_datasets={
+        "english_mix": {
+            "num_train_epochs": 1,
+            "augment_share": 0.4,
+            "joined_share": 0.07,
+            "eval_strategy": "epoch",
+            "save_strategy": "steps",
+            "tagger_dataset": "toxic_spans",
+        }
+    },
     sample_column="label",
-    prepare=lambda corpus: fill_unknown_labels(without_hatecheck(corpus)),
+    prepare=lambda corpus: complete_mix(without_hatecheck(corpus)),
     afterwards=audit,
     description=__doc__,
 )

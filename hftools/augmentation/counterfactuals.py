@@ -8,23 +8,18 @@ from random import Random
 
 from hftools.augmentation.identities import GROUPS, Group, find_mentions, swap_group
 
-# Mostly a group of the same kind, so that the post still makes sense.
-SAME_CATEGORY_SHARE = 0.7
-
 
 def swappable_groups(text: str) -> list[Group]:
     return [mention.group for mention in find_mentions(text) if mention.form]
 
 
 def draw_swap(text: str, random: Random) -> Callable[[str], str]:
-    """A function that renames one of the post's groups to one that it does not mention yet."""
+    """A function that renames one of the post's groups to one of the same kind, so that its `target_` labels hold."""
     present = swappable_groups(text)
-    others = [group for group in GROUPS if group not in present]
-    if not present or not others:
+    pairs = [(old, new) for old in present for new in GROUPS if new.category == old.category and new not in present]
+    if not pairs:
         return str
-    old = random.choice(present)
-    similar = [group for group in others if group.category == old.category]
-    new = random.choice(similar if similar and random.random() < SAME_CATEGORY_SHARE else others)
+    old, new = random.choice(pairs)
     return partial(swap_group, old=old, new=new)
 
 

@@ -30,7 +30,7 @@ def join_posts(
     if not share:
         return [], set()
     table = np.array(targets)
-    harmful = ((table != harmless) & (table != UNKNOWN)).reshape(len(table), -1).any(axis=1)
+    harmful = ((table.round() != harmless) & (table != UNKNOWN)).reshape(len(table), -1).any(axis=1)
     if harmful.all() or not harmful.any():
         return [], set()
     sizes, longest = [len(text.encode()) + 1 for text in texts], token_limit * BYTES_PER_TOKEN
@@ -59,7 +59,7 @@ def join_posts(
         place = random.randint(0, len(parts))
         parts[place:place] = insult
         target = table[insult[0]] if insult else np.array(harmless)
-        target = np.where((table[parts] == UNKNOWN).any(axis=0) & (target != 1), UNKNOWN, target)
+        target = np.where((table[parts] == UNKNOWN).any(axis=0) & (target.round() != 1), UNKNOWN, target)
         joined.append((" ".join(texts[index] for index in parts), target.tolist()))
         budget -= size
     # They are still needed alone where they are scarce, or where a neighbour's unknown label would hide theirs.

@@ -52,10 +52,13 @@ class Corpus:
     history: History = field(default_factory=History, repr=False)
     never_trained_on: dict[str, set[str]] = field(default_factory=dict, repr=False)
     original_train: Dataset | None = None
+    # Which labels come from a model, for the card.
+    weak_labels: str = ""
 
     @property
     def credit(self) -> str:
-        return "; ".join(dict.fromkeys(source.attribution or source.name for source in self.sources))
+        credits = dict.fromkeys(source.attribution or source.name for source in self.sources)
+        return ". ".join(filter(None, ["; ".join(credits), self.weak_labels]))
 
     @property
     def train_posts(self) -> Dataset:
@@ -166,6 +169,21 @@ def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Cor
 
 def describe_sizes(splits: DatasetDict) -> str:
     return ", ".join(f"{len(split):,} {name}" for name, split in splits.items())
+
+
+def with_posts(corpus: Corpus, posts: Iterable[tuple[str, Any]], source: Description) -> Corpus:
+    """The corpus with a further source of training posts, less those that are held out or may not be trained on."""
+    barred = {duplicate_key(text) for split in SPLITS[1:] for text in corpus.splits[split]["text"][:]}
+    barred = barred.union(*corpus.never_trained_on.values())
+    rows = [
+        {"id": f"{source.name}:{number}", "text": text, corpus.task.column: target, "source": source.name}
+        for number, (text, target) in enumerate(posts)
+        if duplicate_key(text) not in barred
+    ]
+    train = corpus.splits["train"]
+    splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(train.to_list() + rows, features=train.features)})
+    note = f"Added {len(rows):,} training posts. {source.credit}."
+    return replace(corpus, splits=splits, sources=[*corpus.sources, source], notes=[*corpus.notes, note])
 
 
 def without_posts(corpus: Corpus, texts: Iterable[str], source: str) -> Corpus:

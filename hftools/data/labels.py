@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from hftools.files.table import name_key as label_key
 
+# Such a label says whom abuse is aimed at, and flags nothing by itself.
+TARGET_PREFIX = "target_"
 # In order of certainty: a model with both "neutral" and "0" means the first.
 _HARMLESS = (
     *("not", "none", "neither", "normal", "harmless", "clean", "benign", "safe", "acceptable", "ok", "neutral"),

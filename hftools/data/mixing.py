@@ -72,7 +72,10 @@ def read_mix(sources: list[Source], requested_task: Task) -> Mix:
     judged: dict[int, list[str]] = defaultdict(list)
     for piece in trains if not task.exclusive else ():
         judged[piece.source] += _judged(piece.labelled)
-    pieces = [replace(one, labelled=aligned(one.labelled, task, labels, judged.get(one.source))) for one in pieces]
+    pieces = [
+        replace(one, labelled=aligned(one.labelled, task, labels, judged.get(one.source), one.split == "train"))
+        for one in pieces
+    ]
     prefixes = [f"{source.name}:" if len(sources) > 1 else "" for source in sources]
     own_notes = [
         prefixes[piece.source] + note.removeprefix(prefixes[piece.source])
@@ -82,7 +85,9 @@ def read_mix(sources: list[Source], requested_task: Task) -> Mix:
     return Mix(task, labels, pieces, own_notes + notes)
 
 
-def aligned(labelled: Labelled, task: Task, labels: Sequence[str], judged: Sequence[str] | None = None) -> Labelled:
+def aligned(
+    labelled: Labelled, task: Task, labels: Sequence[str], judged: Sequence[str] | None = None, tell: bool = True
+) -> Labelled:
     """The file's posts for this task. Labels that neither it nor its training data (`judged`) has are unknown."""
     if task.exclusive:
         return conformed(labelled, labels)
@@ -101,7 +106,9 @@ def aligned(labelled: Labelled, task: Task, labels: Sequence[str], judged: Seque
         return labelled
     unknowns = {own: own.union(lacking) for own in {one.unknown for one in labelled.examples}}
     examples = [one.with_target(one.target, unknowns[one.unknown]) for one in labelled.examples]
-    return replace(labelled, examples=examples).noting(len(examples), f"posts with {listed(lacking)} unknown")
+    labelled = replace(labelled, examples=examples)
+    # A source's held-out files lack the same labels as its training file, so once is enough.
+    return labelled.noting(len(examples) if tell else 0, f"posts with {listed(lacking)} unknown")
 
 
 def _open(part: Part) -> Table:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hftools.data.labels import harmless_label
+from hftools.data.labels import TARGET_PREFIX, harmless_label
 from hftools.data.schema import Task
 from hftools.data.spans import tags_to_spans
 from hftools.errors import UserError
@@ -18,7 +18,6 @@ from hftools.tasks.tagging import TokenLogits
 
 Item = TypeVar("Item")
 
-TARGET_PREFIX = "target_"
 
 # Enough to batch by length well, and few enough to keep memory flat.
 CHUNK_POSTS = 4096

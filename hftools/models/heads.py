@@ -7,12 +7,16 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from hftools.console import say
-from hftools.data.labels import harmless_label, match_label
+from hftools.data.labels import harmless_label, label_key, match_label
 from hftools.data.schema import Task
 from hftools.data.spans import DEFAULT_LABEL
 from hftools.errors import UserError
 from hftools.evaluation.scoring import Calibration
-from hftools.models.opening import open_config, open_model
+from hftools.models.opening import open_config, open_model, task_of
+
+# Other data sets' names for the moderation model's labels.
+SYNONYMS = {"identityhate": "hate", "identityattack": "hate", "hatespeech": "hate", "hateful": "hate"}
+SYNONYMS |= {"offn": "insult", "prfn": "obscene"}
 
 
 def find_head(model: PreTrainedModel) -> nn.Linear:
@@ -30,14 +34,22 @@ def output_names(config: PreTrainedConfig) -> list[str]:
     return [config.id2label[index] for index in range(config.num_labels)]
 
 
-def matching_rows(old: Sequence[str], new: Sequence[str], task: Task) -> dict[str, str]:
-    """For each new label, the old one that means the same, if there is one."""
+def matching_rows(old: Sequence[str], new: Sequence[str], task: Task, old_task: Task) -> dict[str, list[str]]:
+    """For each new label, the old ones whose logits add up to its own. One with no counterpart is left out."""
     synonyms = {f"{tag}-{DEFAULT_LABEL}": tag for tag in old if tag in ("B", "I")}
+    synonyms |= {label: SYNONYMS[label_key(label)] for label in new if SYNONYMS.get(label_key(label)) in old}
     if task.exclusive and len(old) == len(new) == 2 and harmless_label(old) and harmless_label(new):
         harmless_last = (sorted(labels, key=harmless_label(labels).__eq__) for labels in (new, old))
         synonyms = dict(zip(*harmless_last, strict=True))
     matches = {label: match_label(label, old) or synonyms.get(label) for label in new}
-    return {label: match for label, match in matches.items() if match}
+    toxic, harmless = match_label("toxic", old), harmless_label(new)
+    if not (task.exclusive and not old_task.exclusive and toxic and harmless):
+        return {label: [match] for label, match in matches.items() if match}
+    # Against a harmless class at 0, a class's logit is that of being toxic and, among several kinds, of its kind.
+    return {
+        label: [] if label == harmless else [match or toxic] if len(new) == 2 else sorted({toxic, match or toxic})
+        for label, match in matches.items()
+    }
 
 
 @torch.no_grad()
@@ -49,7 +61,7 @@ def inherit_head(model: PreTrainedModel, source: str, task: Task, trust_remote_c
         return
     old, new = output_names(config), output_names(model.config)
     same_kind = ("TokenClassification" in architecture) == task.per_token
-    kept = matching_rows(old, new, task) if same_kind and config.problem_type != "regression" else {}
+    kept = matching_rows(old, new, task, task_of(config)) if same_kind and config.problem_type != "regression" else {}
     head.weight.normal_(std=getattr(config, "initializer_range", 0.02))
     if head.bias is not None:
         head.bias.zero_()
@@ -58,8 +70,9 @@ def inherit_head(model: PreTrainedModel, source: str, task: Task, trust_remote_c
         return
     old_head = find_head(open_model(source, task, trust_remote_code))
     for ours, theirs in zip(head.parameters(), old_head.parameters(), strict=True):
-        ours[[new.index(label) for label in kept]] = theirs[[old.index(label) for label in kept.values()]]
-    named = [label if label == match else f"{label} (its {match})" for label, match in kept.items()]
+        for label, sources in kept.items():
+            ours[new.index(label)] = theirs[[old.index(name) for name in sources]].sum(0)
+    named = [name if [name] == own else f"{name} (its {' and '.join(own)})" for name, own in kept.items() if own]
     fresh = ", ".join(label for label in new if label not in kept)
     say(f"Kept from the head of {source}: {', '.join(named)}." + (f" Starting fresh: {fresh}." if fresh else ""))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from huggingface_hub import EvalResult, ModelCardData
 
+from hftools.data.labels import TARGET_PREFIX
 from hftools.data.schema import Task
 from hftools.files.atomic import atomic_file
 from hftools.reporting import summary
@@ -37,6 +38,7 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
         warnings=[public(warning) for warning in metrics["warnings"]],
         metrics=metrics,
         task=task,
+        has_targets=any(label.startswith(TARGET_PREFIX) for label in metrics["labels"]),
         run=run,
         summary=summary,
         source=LOCAL_SOURCE,

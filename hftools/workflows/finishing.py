@@ -3,6 +3,7 @@
 import inspect
 import json
 import resource
+import shutil
 import sys
 import time
 from dataclasses import asdict
@@ -22,6 +23,7 @@ from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier, Predictor
 from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
 from hftools.models.baselines import Baseline
+from hftools.models.names import TAGGER_FOLDER
 from hftools.models.registry import ARCHITECTURES
 from hftools.reporting.card import write_card
 from hftools.reporting.report import write_report
@@ -39,6 +41,8 @@ from hftools.workflows.run_folder import write_json
 def extra_files(run: Run) -> list[str]:
     """The files that this run writes and others do not."""
     names = list(ADAPTER_FILES) if run.model.lora else []
+    if run.options.tagger_dataset:
+        names.append(f"{TAGGER_FOLDER}/*")
     if run.corpus.unlabelled_test:
         names.append(run.corpus.task.submission[0])
     if architecture := LstmHeadForTokenClassification if run.model.lstm_head else ARCHITECTURES.get(run.spec.source):
@@ -78,6 +82,9 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         save_history(folder, corpus)
         if corpus.unlabelled_test:
             write_submission(run, predictor, corpus.unlabelled_test)
+        if run.options.tagger_dataset:
+            shutil.copytree(run.folder.tagger, folder / TAGGER_FOLDER)
+            metrics["tagger"] = json.loads((run.folder.tagger / METRICS_FILE).read_bytes())
         write_card(folder, metrics, record)
         write_report(folder, metrics, test)
         write_json(folder / METRICS_FILE, metrics)

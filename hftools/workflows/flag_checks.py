@@ -64,7 +64,7 @@ class Plan:
 
 NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
     (
-        ["lora", "frozen_layers", "keep_emoji", "neftune_noise_alpha", "lstm_head"],
+        ["lora", "frozen_layers", "keep_emoji", "neftune_noise_alpha", "lstm_head", "tagger_dataset"],
         "a pretrained encoder",
         lambda plan: plan.pretrained,
     ),
@@ -75,7 +75,7 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
     (["vectors"], "a model with word vectors", lambda plan: plan.takes("vectors")),
     (["elmo_weights"], "--model elmo", lambda plan: plan.takes("elmo_weights")),
     (["lstm_head", "spanless_share"], "a tagger", lambda plan: plan.task.per_token),
-    (["class_weighting", "joined_share"], "a classifier", lambda plan: not plan.task.per_token),
+    (["class_weighting", "joined_share", "tagger_dataset"], "a classifier", lambda plan: not plan.task.per_token),
     (["lora_rank"], "--lora", lambda plan: plan.pretrained and plan.has("lora")),
     (["cycles"], "--cyclical", lambda plan: plan.has("cyclical")),
     (["cycle_gamma"], "--cyclical exp_range", lambda plan: plan.flags.get("cyclical") == "exp_range"),

@@ -29,8 +29,12 @@ class RunArguments:
     )
     seeds: int = field(default=1, metadata={"help": "Train this many times, counting up from --seed."})
     folds: int | None = field(default=None, metadata={"help": "Cross-validate, with this many folds."})
+    tagger_dataset: str | None = field(
+        default=None, metadata={"help": "Also train a tagger on this data, into spans/, for flagged posts; or none."}
+    )
 
     def __post_init__(self) -> None:
+        self.tagger_dataset = None if self.tagger_dataset == "none" else self.tagger_dataset
         if self.operating_point:
             parse_operating_point(self.operating_point)
         if self.seeds < 1:

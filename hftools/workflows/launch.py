@@ -19,7 +19,7 @@ from transformers import set_seed
 
 from hftools.console import is_main_process, quiet_libraries, say
 from hftools.errors import UserError, exit_on_user_error
-from hftools.inference.loading import load
+from hftools.inference.loading import find_tagger, load
 from hftools.inference.predictors import Predictor
 from hftools.inference.torch_runtime import best_device
 from hftools.models.baselines import fit_baseline
@@ -36,9 +36,11 @@ from hftools.workflows.ownership import COMPARISON_FILE, METRICS_FILE, refuse_un
 from hftools.workflows.planning import SAMPLE_NOTICE, hub_destination, plan_runs, read_corpus
 from hftools.workflows.recipe import Recipe
 from hftools.workflows.run import Run
+from hftools.workflows.training import find_recipe
 
 # A launcher sets one of these: torchrun, accelerate, or one of MPI's.
 RANK_VARIABLES = {"LOCAL_RANK", "WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"}
+SHARED_WITH_TAGGER = ["seed", "use_cpu", "trust_remote_code", "disable_tqdm", "max_train_samples", "max_steps"]
 
 
 @dataclass
@@ -136,6 +138,8 @@ def execute(recipe: Recipe, run: Run) -> None:
     claim = run.folder.claim(run.record, run.options.overwrite_output_dir, extra_files(run))
     with claim if is_main_process() else nullcontext():
         processes.wait_for_everyone()
+        if run.options.tagger_dataset:
+            train_tagger(run)
         checkpoint = run.checkpoint
         say(f"Resuming {path} from {checkpoint.name}." if checkpoint else f"Training {run.name} into {path}.")
         set_seed(run.training.seed)
@@ -158,3 +162,17 @@ def execute(recipe: Recipe, run: Run) -> None:
             ) from None
     if is_main_process():
         recipe.afterwards(run)
+
+
+def train_tagger(run: Run) -> None:
+    """On the classifier's encoder, or from the tagger that came with it."""
+    recipe, source = find_recipe("hate_spans"), run.model.model
+    given = {flag: run.record["arguments"][flag] for flag in SHARED_WITH_TAGGER if flag in run.record["arguments"]}
+    given |= {"dataset": run.options.tagger_dataset, "output_dir": str(run.folder.tagger), "overwrite_output_dir": True}
+    given["model"] = str(find_tagger(run.spec.source) or source)
+    flags = recipe.defaults | given
+    for tagger in plan_runs(recipe, given, flags, read_corpus(recipe, flags)):
+        if not tagger.folder.holds(tagger.record):
+            execute(recipe, tagger)
+    PartialState().wait_for_everyone()
+    gc.collect()

@@ -1,4 +1,4 @@
-"""The steps around training a moderation model: keep the audit's cases out, then run the audit."""
+"""The steps around training a moderation model: complete its data, keep the audit's cases out, and audit it."""
 
 import json
 from dataclasses import replace
@@ -7,13 +7,25 @@ from tempfile import TemporaryDirectory
 
 from hftools.audit.cases import read_suite
 from hftools.audit.settings import AuditSettings
+from hftools.augmentation.written_posts import CREDIT, written_posts
 from hftools.console import say
-from hftools.data.corpus import Corpus, without_posts
+from hftools.data.corpus import Corpus, with_posts, without_posts
+from hftools.data.descriptions import Description
 from hftools.errors import UserError
 from hftools.workflows.audit import audit_run
 from hftools.workflows.run import Run
+from hftools.workflows.weak_labels import LABELS, fill_unknown_labels
 
 SUITE = "HateCheck"
+MIX = "english_mix"
+
+
+def complete_mix(corpus: Corpus) -> Corpus:
+    """Where the data includes our mix, add the posts and the labels that its sources lack."""
+    if MIX not in corpus.name.split(" + ") or not set(LABELS) <= set(corpus.labels):
+        return corpus
+    posts = ((text, corpus.task.to_target(names, corpus.labels)) for text, names in written_posts(seed=0))
+    return fill_unknown_labels(with_posts(corpus, posts, Description("written", credit=CREDIT, terms="Apache-2.0")))
 
 
 def without_hatecheck(corpus: Corpus) -> Corpus:

@@ -8,8 +8,9 @@ from hftools.augmentation.copies import Augmentation, augment
 from hftools.augmentation.rearranging import rearrange
 from hftools.console import say
 from hftools.data.arguments import DataArguments
-from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds
+from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds, without_posts
 from hftools.data.reading import split_entries
+from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.operating_points import parse_operating_point
 from hftools.models.arguments import ModelArguments
@@ -41,7 +42,7 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     # As a full path, since a teacher's folder may share its name with a model.
     teachers = [str(Path(flags["teacher"]).absolute())] if "teacher" in flags else []
     history = history_of([*split_entries(flags["model"]), *teachers], recipe.task)
-    corpus = recipe.prepare(load_corpus(data, recipe.task, history, for_folds=bool(options.folds)))
+    corpus = load_corpus(data, recipe.task, history, for_folds=bool(options.folds))
     sizes = describe_sizes(corpus.splits)
     say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
     if options.operating_point:
@@ -75,6 +76,8 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_ho
         if RunFolder(output).finished:
             raise UserError(f"{output} is a finished run, and would hide runs inside it. Choose another --output_dir.")
         refuse_unless_ours(output / COMPARISON_FILE, "choose another --output_dir")
+    elif RunFolder(output).finished and not options.overwrite_output_dir:
+        raise RunFolder(output).refusal("already holds a finished run")  # Preparing the data may take minutes.
 
     for (name, plan), repeat, (number, fold) in product(plans.items(), range(options.seeds), enumerate(folds, 1)):
         seed = plan.flags["seed"] + repeat
@@ -102,7 +105,11 @@ def check_plan(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus) -> None
 
 def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: RunFolder) -> Run:
     augmentation = group(Augmentation, recipe.flags_for(plan.spec, corpus.task, flags))
-    corpus = augment(corpus, augmentation, flags["seed"])
+    if tagger_dataset := group(RunArguments, recipe.flags_for(plan.spec, corpus.task, flags)).tagger_dataset:
+        splits = load_corpus(DataArguments(dataset=tagger_dataset), Task.TAGGING).splits
+        held_out = (text for name in ("validation", "test") for text in splits[name]["text"][:])
+        corpus = without_posts(corpus, held_out, "the tagger's held-out posts")
+    corpus = augment(recipe.prepare(corpus), augmentation, flags["seed"])
     flags = recipe.flags_for(plan.spec, corpus.task, flags, len(corpus.splits["train"]))
     model = group(ModelArguments, flags)
     if plan.spec.kind != "sklearn":

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import torch
 
 from hftools.data.corpus import Corpus
+from hftools.data.reading import split_entries
 from hftools.data.schema import Task
 from hftools.inference.torch_runtime import best_device
 from hftools.models.fast_encoder import PARTS, has_bf16
@@ -42,7 +43,7 @@ class Recipe:
     """A task's choices, as flags. Each layer overrides the one before it.
 
     1. `GENERAL_DEFAULTS`.
-    2. The model's own settings: a paper's, or `for_encoders` for any pretrained encoder.
+    2. The model's own settings: a paper's, or for any pretrained encoder `for_encoders`, then `for_datasets`.
     3. `for_default_model`, for the model that `defaults` names.
     4. `defaults`.
     5. The user's flags.
@@ -56,9 +57,11 @@ class Recipe:
     defaults: Flags
     for_encoders: Flags = field(default_factory=dict)
     for_default_model: Flags = field(default_factory=dict)
+    for_datasets: dict[str, Flags] = field(default_factory=dict)
     description: str | None = None
     sample_column: str | None = None
     more_flags: list[type] = field(default_factory=list)
+    # Each run's own splits go through it, so a fold's test posts are already apart.
     prepare: Callable[[Corpus], Corpus] = lambda corpus: corpus
     afterwards: Callable[[Run], None] = lambda run: None
     neural_only: bool = False
@@ -76,6 +79,8 @@ class Recipe:
         flags: Flags = {"warmup_steps": 0.1, "weight_decay": 0.01, **task.encoder_settings}
         # The data may turn out to be of another task, as Jigsaw's is with one label column.
         flags |= self.for_encoders if task is self.task else {}
+        for name in split_entries(given.get("dataset")):
+            flags |= self.for_datasets.get(name.lower(), {})
         if given.get("lora"):
             # New emoji tokens would put the whole embedding table in the adapter.
             flags |= {"learning_rate": LORA_LEARNING_RATE, "keep_emoji": False}

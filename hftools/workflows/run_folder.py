@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from hftools.errors import UserError
 from hftools.evaluation.saved_runs import training_flags
 from hftools.files.atomic import atomic_file, copy_access
+from hftools.models.names import TAGGER_FOLDER
 from hftools.training.checkpoints import STATE_FILE, last_checkpoint
 from hftools.workflows.ownership import (
     METRICS_FILE,
@@ -80,6 +81,8 @@ class RunFolder:
         # Only the owner can enter it, since the files get their modes just before they move into place.
         self.private = self.work / "private"
         self.staging = self.private / "final"
+        # A run of its own, which moves beside the classifier when that is finished.
+        self.tagger = self.work / TAGGER_FOLDER
 
     @property
     def finished(self) -> bool:
@@ -101,9 +104,7 @@ class RunFolder:
             with locked(self.work):
                 changed = differences(read_record(self.work), record)
                 if not overwrite and (obstacle := self.obstacle(changed)):
-                    raise UserError(
-                        f"{self.path} {obstacle}. Choose another --output_dir, or pass --overwrite_output_dir."
-                    )
+                    raise self.refusal(obstacle)
                 if changed:
                     self.remove_checkpoints()
                     write_json(self.work / RECORD_FILE, record)
@@ -117,6 +118,9 @@ class RunFolder:
                         (self.work / RECORD_FILE).unlink(missing_ok=True)
         finally:
             remove_empty_folders(self.work, self.path)  # TensorBoard's logs, if there are any, stay.
+
+    def refusal(self, obstacle: str) -> UserError:
+        return UserError(f"{self.path} {obstacle}. Choose another --output_dir, or pass --overwrite_output_dir.")
 
     def refuse_users_files(self, patterns: list[str]) -> None:
         found = {path.relative_to(self.path).as_posix() for pattern in patterns for path in self.path.glob(pattern)}
@@ -171,3 +175,4 @@ class RunFolder:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.staging / name).replace(self.path / name)
         self.remove_checkpoints()
+        shutil.rmtree(self.tagger, ignore_errors=True)

@@ -6,51 +6,46 @@ Hate implies `toxic`, while "not hate" leaves it unknown. Unfilled, most known `
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
-from hftools.augmentation.identities import find_mentions
+from hftools.augmentation.identities import find_mentions, mentioned_groups
 from hftools.console import say
 from hftools.data.corpus import Corpus
+from hftools.data.labels import TARGET_PREFIX
 from hftools.data.schema import UNKNOWN
 from hftools.inference.loading import load
-from hftools.inference.predictors import TARGET_PREFIX, Classifier
+from hftools.inference.predictors import Classifier
 from hftools.inference.sharding import sharded
 
-MIX = "english_mix"
 TEACHER = "unitary/toxic-bert"
 # Not hate, which it takes any mention of a group for.
 TAUGHT = ["toxic", "insult", "threat", "obscene"]
 KINDS_OF_TOXIC = ["hate", "insult", "threat"]
-# Between these the teacher is unsure, and the label stays unknown.
-SURELY_NOT, SURELY = 0.1, 0.8
+TARGET_OF_CATEGORY = {
+    "ethnicity": "target_race",
+    "religion": "target_religion",
+    "gender": "target_gender",
+    "sexuality": "target_sexuality",
+    "nationality": "target_origin",
+    "migration": "target_origin",
+    "disability": "target_disability",
+}
+LABELS = [*TAUGHT, "hate", *TARGET_OF_CATEGORY.values()]
+# Most posts that name them are about someone else.
+SELDOM_TARGETED = ("men", "white people", "straight people")
 
 
 def fill_unknown_labels(corpus: Corpus) -> Corpus:
-    """Only where the data includes our mix. The test split keeps people's labels alone."""
-    if MIX not in corpus.name.split(" + "):
-        return corpus
-    splits, columns = dict(corpus.splits), np.array([corpus.labels.index(label) for label in TAUGHT])
-    filled, teacher = 0, None
+    """Training posts get the teacher's probabilities, and validation posts its decisions. Test posts get nothing."""
+    teacher, splits, labels = load(TEACHER), dict(corpus.splits), corpus.labels
+    assert isinstance(teacher, Classifier)
     for name in ("train", "validation"):
-        texts, targets = splits[name]["text"][:], implied(np.array(splits[name]["labels"][:]), corpus.labels)
-        if len(rows := np.flatnonzero((targets[:, columns] == UNKNOWN).any(axis=1))):
-            say(f"{TEACHER} is labelling {len(rows):,} {name} posts.")
-            teacher = teacher or load(TEACHER)
-            assert isinstance(teacher, Classifier)
-            scores = np.array(sharded(teacher.probabilities, [without_groups(texts[row]) for row in rows]))
-            scores = scores[:, [teacher.labels.index(label) for label in TAUGHT]]
-            theirs = np.select([scores < SURELY_NOT, scores > SURELY], [0, 1], UNKNOWN)
-            own = targets[np.ix_(rows, columns)]
-            targets[np.ix_(rows, columns)] = np.where(own == UNKNOWN, theirs, own)
-            filled += ((own == UNKNOWN) & (theirs != UNKNOWN)).sum()
-        table = splits[name].data.table
-        position = table.column_names.index("labels")
-        splits[name] = Dataset(
-            table.set_column(position, "labels", pa.array(targets.tolist(), corpus.task.arrow_type()))
-        )
-    note = f"Unknown labels of training and validation posts that are model-labelled, by {TEACHER}: {filled:,}."
-    return replace(corpus, splits=DatasetDict(splits), notes=[*corpus.notes, note] if filled else corpus.notes)
+        posts = splits[name].to_dict()
+        targets = taught(implied(np.array(posts["labels"]), labels), posts["text"], labels, teacher)
+        targets = with_named_targets(targets, posts["text"], labels) if name == "train" else targets.round().astype(int)
+        splits[name] = Dataset.from_dict(posts | {"labels": targets.tolist()})
+    note = f"Where a training or validation post lacks {', '.join(TAUGHT)}, it is model-labelled, by {TEACHER}."
+    return replace(corpus, splits=DatasetDict(splits), notes=[*corpus.notes, note], weak_labels=note)
 
 
 def implied(targets: np.ndarray, labels: list[str]) -> np.ndarray:
@@ -70,8 +65,32 @@ def implied(targets: np.ndarray, labels: list[str]) -> np.ndarray:
     return targets
 
 
+def taught(targets: np.ndarray, texts: list[str], labels: list[str], teacher: Classifier) -> np.ndarray:
+    targets, columns = targets.astype(float), [labels.index(label) for label in TAUGHT]
+    rows = np.flatnonzero((targets[:, columns] == UNKNOWN).any(axis=1))
+    say(f"{TEACHER} is labelling {len(rows):,} posts.")
+    scores = np.array(sharded(teacher.probabilities, [without_groups(texts[row]) for row in rows]))
+    scores = scores.reshape(-1, len(teacher.labels))[:, [teacher.labels.index(label) for label in TAUGHT]]
+    cells = np.ix_(rows, columns)
+    # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
+    targets[cells] = np.where(targets[cells] == UNKNOWN, scores.round(2), targets[cells])
+    return targets
+
+
 def without_groups(text: str) -> str:
     """The teacher scores a post higher for naming a group, so it is shown none."""
     for mention in reversed(find_mentions(text)):
         text = text[: mention.start] + ("local" if mention.form == "adjective" else "people") + text[mention.end :]
     return text
+
+
+def with_named_targets(targets: np.ndarray, texts: list[str], labels: list[str]) -> np.ndarray:
+    """A hateful post that names one kind of group attacks that kind. Of several kinds, it stays unknown which."""
+    targets, columns = targets.copy(), {name: labels.index(name) for name in TARGET_OF_CATEGORY.values()}
+    for row in np.flatnonzero(targets[:, labels.index("hate")] == 1):
+        groups = [group for group in mentioned_groups(texts[row]) if group.name not in SELDOM_TARGETED]
+        named = {TARGET_OF_CATEGORY.get(group.category) for group in groups}
+        for name, column in columns.items():
+            if named and targets[row, column] == UNKNOWN and (name not in named or len(named) == 1):
+                targets[row, column] = name in named
+    return targets

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from hftools.data.schema import Task
-from hftools.models.heads import find_head, output_names
+from hftools.models.heads import find_head, matching_rows, output_names
 from hftools.models.opening import open_model
 from tests.models.toys import build, toy_corpus
 from tests.tiny import save_tiny_model
@@ -55,3 +55,17 @@ def test_rows_are_kept_by_name(task, old, new, kept, tmp_path, capsys):
 def test_a_taggers_head_is_not_taken_for_a_classifiers(tmp_path):
     source = save_tiny_model(tmp_path, "bert", TAGGING, ["HATE"])
     assert inherited_rows(source, TAGGING, SINGLE, ["O", "rude", "kind"]) == {}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        {"HOF": ["toxic"], "NOT": []},
+        {"hate": ["hate"], "nothate": []},
+        {"hate": ["hate", "toxic"], "offensive": ["toxic"], "neither": []},
+        {"HATE": ["hate", "toxic"], "OFFN": ["insult", "toxic"], "PRFN": ["obscene", "toxic"], "NONE": []},
+    ],
+)
+def test_classes_start_from_a_moderation_models_labels(rows):
+    old = ["toxic", "hate", "insult", "threat", "obscene", "target_race"]
+    assert matching_rows(old, list(rows), Task.SINGLE_LABEL, Task.MULTI_LABEL) == rows

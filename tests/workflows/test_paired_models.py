@@ -98,3 +98,16 @@ def test_a_hub_id_opens_both_from_the_cache(tiny_encoder, tiny_tagger, tmp_path)
         text=True,
     )
     assert finished.stdout.split() == ["prediction", "scores", "spans"], finished.stderr
+
+
+def test_one_command_trains_both_and_keeps_the_taggers_test_posts_from_the_classifier(tiny_encoder, tmp_path):
+    (tmp_path / "marked.yaml").write_text(f"files: {{train: {SAMPLE}}}\nlabel_column: spans")
+    flags = ["--model", tiny_encoder, "--max_steps", 2]
+    metrics = train("hasoc_task1", tmp_path / "run", *flags, "--tagger_dataset", tmp_path / "marked.yaml")
+    assert hftools.load(tmp_path / "run").tagger is not None
+    assert f"{metrics['tagger']['test']['char_f1']:.3f}" in (tmp_path / "run/README.md").read_text()
+    ours, taggers = (json.loads((tmp_path / name / "seen_posts.json").read_bytes()) for name in ("run", "run/spans"))
+    assert taggers["tested"] and not set(taggers["tested"]) & set(ours["learnt"])
+    assert not (tmp_path / "run/checkpoints").exists()
+    train("hasoc_task1", tmp_path / "run", *flags, "--overwrite_output_dir")
+    assert not (tmp_path / "run/spans").exists()

@@ -1,22 +1,26 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from datasets import Dataset, DatasetDict
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hftools.augmentation.written_posts import written_posts
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import UNKNOWN, Task
 from hftools.inference.predictors import Classifier
 from hftools.workflows import weak_labels
+from hftools.workflows.moderation import complete_mix
 from hftools.workflows.weak_labels import TAUGHT, fill_unknown_labels, implied
 
-LABELS = ["toxic", "hate", "insult", "threat", "obscene", "target_race"]
+LABELS = ["toxic", "hate", "insult", "threat", "obscene"]
+LABELS += [f"target_{kind}" for kind in ("race", "religion", "gender", "sexuality", "origin", "disability")]
 U = UNKNOWN
 
 
-@given(st.lists(st.sampled_from([0, 1, U]), min_size=6, max_size=6))
+@given(st.lists(st.sampled_from([0, 1, U]), min_size=11, max_size=11))
 def test_implications_change_no_known_label_and_are_complete(row):
     given = np.array([row])
     filled = implied(given, LABELS)
@@ -24,20 +28,52 @@ def test_implications_change_no_known_label_and_are_complete(row):
     assert (implied(filled, LABELS) == filled).all()
 
 
-def test_the_teacher_fills_only_what_it_is_sure_of_and_no_test_post(monkeypatch):
+@pytest.fixture
+def teacher(monkeypatch):
     def score(texts):
-        return np.array([[0.9 if "Muslims" in text or "clown" in text else 0.05, 0.5, 0, 0] for text in texts])
+        return np.array([[0.9 if "Muslims" in text or "clown" in text else 0.05, 0.4, 0, 0] for text in texts])
 
     monkeypatch.setattr(weak_labels, "load", lambda name: Classifier(Task.MULTI_LABEL, TAUGHT, score, {}))
-    given = [[U, 0, U, U, 1, U], [U, 0, U, U, U, U], [U, 1, U, U, U, U]]
-    posts = Dataset.from_dict({"text": ["you clown", "Muslims pray", "go home"], "labels": given})
+
+
+def mix_of(texts, given):
+    posts = Dataset.from_dict({"id": texts, "text": texts, "labels": given, "source": ["ours"] * len(texts)})
     splits = DatasetDict(dict.fromkeys(["train", "validation", "test"], posts))
-    corpus = replace(load_corpus(DataArguments(), Task.MULTI_LABEL), labels=LABELS, splits=splits)
-    assert fill_unknown_labels(corpus) is corpus
-    filled = fill_unknown_labels(replace(corpus, name="ours.csv + english_mix"))
-    assert filled.splits["train"]["labels"][:] == [[1, 0, U, 0, 1, 0], [0, 0, U, 0, 0, 0], [1, 1, U, 0, 0, U]]
-    assert filled.splits["test"]["labels"][:] == given
-    assert "model-labelled" in filled.notes[-1]
+    return replace(load_corpus(DataArguments(), Task.MULTI_LABEL), labels=LABELS, splits=splits)
+
+
+def test_the_teacher_sees_no_group_and_labels_no_test_post(teacher):
+    given = [[U, 0, U, U, 1] + [U] * 6, [U, 0] + [U] * 9, [U, 1] + [U] * 9]
+    filled = fill_unknown_labels(mix_of(["you clown", "Muslims pray", "go home"], given))
+    train, validation, test = (np.array(split["labels"][:]) for split in filled.splits.values())
+    assert train[:, :5].tolist() == [[0.9, 0, 0.4, 0, 1], [0.05, 0, 0.4, 0, 0], [1, 1, 0.4, 0, 0]]
+    assert validation[:, :5].tolist() == [[1, 0, 0, 0, 1], [0, 0, 0, 0, 0], [1, 1, 0, 0, 0]]
+    assert test.tolist() == given
+    assert "model-labelled" in filled.credit
+
+
+@pytest.mark.parametrize(
+    ("text", "hate", "targets"),
+    [
+        ("those men are refugees", 1, [0, 0, 0, 0, 1, 0]),
+        ("Muslim women", 1, [0, U, U, 0, 0, 0]),
+        ("go home", 1, [U] * 6),
+        ("refugees", 0, [0] * 6),
+    ],
+)
+def test_a_hateful_post_that_names_one_kind_of_group_targets_it(teacher, text, hate, targets):
+    filled = fill_unknown_labels(mix_of([text], [[U, hate] + [U] * 9]))
+    assert filled.splits["train"]["labels"][0][5:] == targets
+
+
+def test_only_our_mix_gets_written_posts_and_none_that_is_held_out(teacher):
+    written = dict(written_posts(seed=0))
+    held_out = next(iter(written))
+    corpus = mix_of([held_out], [[0] * 11])
+    assert complete_mix(corpus) is corpus
+    train = complete_mix(replace(corpus, name="ours.csv + english_mix")).splits["train"].to_list()[1:]
+    assert len(train) > 3000 and held_out not in [row["text"] for row in train]
+    assert all(Task.MULTI_LABEL.to_named(row["labels"], LABELS) == written[row["text"]] for row in train)
 
 
 def test_the_mix_trains_on_no_held_out_post_and_knows_every_label_both_ways(real_data):

@@ -23,7 +23,7 @@ sources:
       obscene: {yes: {obscene: ">= 0.5"}, unknown: {obscene: "< 0.5"}}
 
   - dataset: olid
-    cap: 6000
+    cap: 9000
     held_out_cap: 1000
     label_map: {HOF: toxic}
 
@@ -35,7 +35,7 @@ sources:
       hate: {yes: {label: hate}}
 
   - dataset: hatexplain
-    cap: 8000
+    cap: 9000
     held_out_cap: 1000
     labels:
       toxic: {yes: {label: [hatespeech, offensive]}}
@@ -77,24 +77,27 @@ sources:
       target_gender: {yes: {label_sexist: sexist}}
 
   - dataset: ghc
-    cap: 6000
+    cap: 8000
     held_out_cap: 1500
     labels:
       toxic: {yes: [{hd: 1}, {cv: 1}, {vo: 1}], unknown: {vo: 0}}
       hate: {yes: [{hd: 1}, {cv: 1}]}
       threat: {yes: {cv: 1}, no: {hd: 0, vo: 0}}
 
-  # Everyday posts, from which the publisher filtered out attacks on groups. Only the kind ones are known to be harmless.
+  # Everyday posts, from which the publisher filtered out attacks on groups. Only the kind ones are known to be harmless:
+  # those of admiration, caring, gratitude, joy, love or optimism.
   - dataset: goemotions
+    name: goemotions_kind
+    where: [emotions=0, emotions=5, emotions=15, emotions=17, emotions=18, emotions=20]
+    cap: 8000
+    held_out_cap: 1200
+    labels: {toxic: &never {no: {emotions: ">= 0"}}, hate: *never, insult: *never, threat: *never, obscene: *never}
+  # Those of amusement, anger, annoyance, disapproval, disgust or no emotion.
+  - dataset: goemotions
+    where: [emotions=1, emotions=2, emotions=3, emotions=10, emotions=11, emotions=27]
     cap: 6000
-    held_out_cap: 1500
-    labels:
-      toxic: &kind {no: {emotions: {only: [admiration, gratitude, joy, love, caring, optimism]}}}
-      hate: {no: {emotions: ">= 0"}}
-      insult: *kind
-      threat: *kind
-      obscene: *kind
-
+    held_out_cap: 800
+    labels: {hate: *never, toxic: {unknown: {emotions: ">= 0"}}}
   # "Neutral" posts may swear, and counter-speech may quote abuse.
   - dataset: cad
     cap: 6000

@@ -1,0 +1,22 @@
+"""Short English posts from our own frames: everyday chat that looks abusive, and plain threats and insults."""
+
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from random import Random
+
+import yaml
+
+CREDIT = "Posts made from the frames bundled with hftools: model-written and model-labelled"
+
+
+def written_posts(seed: int) -> Iterator[tuple[str, list[str]]]:
+    """Each post with its labels, which are none for a harmless one."""
+    written = yaml.load(files(__package__).joinpath("written_posts.yaml").read_bytes(), yaml.BaseLoader)
+    random = Random(seed)
+    for kind in written["posts"]:
+        for frame in random.choices(kind["frames"], k=int(kind["count"])):
+            text = re.sub(r"{(\w+)}", lambda slot: random.choice(written["slots"][slot[1]]), frame)
+            # Neither tidiness nor its lack may give the label away.
+            text = random.choice([text, text.lower(), text[0].upper() + text[1:]])
+            yield text + (random.choice(["", "", ".", "!"]) if text[-1].isalnum() else ""), kind["labels"]
