@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 WORD_METHODS = ("synonym", "insert", "swap", "delete")
 METHODS = (*WORD_METHODS, "disguise", "identity")
+ENGLISH_METHODS = ("synonym", "insert", "identity")
 MAX_SHARE = 20
 # Harmless sentences about groups, for each training post at a share of 1.
 HARMLESS_SHARE = 0.2
@@ -130,7 +131,7 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
             sources = [row for row in rows if swappable_groups(row["text"])]
         elif method in WORD_METHODS and settings.augment_minority_only:
             sources = _minority(rows, corpus.task, corpus.labels)
-        draw = _drawer(method, random)
+        draw = _drawer(method, random, corpus.is_english)
         rounds, rest = divmod(settings.augment_share / len(settings.methods), 1)
         for row in sources * int(rounds) + random.sample(sources, round(len(sources) * rest)):
             change = draw(row["text"])
@@ -140,13 +141,14 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
                 yield method, {**row, "text": change(row["text"])}
 
 
-def _drawer(method: str, random: Random) -> Callable[[str], Change]:
+def _drawer(method: str, random: Random, english: bool = True) -> Callable[[str], Change]:
     """A function that draws, for a post, the change to make to it."""
     if method == "identity":
         return partial(draw_swap, random=random)
     if method == "disguise":
+        weights = DISGUISE_WEIGHTS | ({} if english else {"padding": 0})
         disguises: list[Callable[..., str]] = [
-            disguise for name, disguise in DISGUISES.items() for _ in range(DISGUISE_WEIGHTS.get(name, 1))
+            disguise for name, disguise in DISGUISES.items() for _ in range(weights.get(name, 1))
         ]
         return lambda _: partial(random.choice(disguises), random=random)
     from hftools.augmentation.word_edits import WordEditor

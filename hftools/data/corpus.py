@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from hftools.data.examples import Labelled
 from hftools.data.fixed_columns import require_every_label, to_dataset, to_datasets, to_items
 from hftools.data.history import History
 from hftools.data.labelled import read_held_out, translated
+from hftools.data.language import is_english
 from hftools.data.mixing import aligned, read_mix
 from hftools.data.partition import Partition, fingerprint
 from hftools.data.posts import Post, read_posts
@@ -64,6 +66,10 @@ class Corpus:
     def train_posts(self) -> Dataset:
         """The training split before joined posts and unmarked sentences, for vocabularies and counts."""
         return self.splits["train"] if self.original_train is None else self.original_train
+
+    @cached_property
+    def is_english(self) -> bool:
+        return is_english(self.train_posts["text"][:])
 
     def fingerprints(self) -> dict[str, str]:
         columns = ["text", self.task.column]

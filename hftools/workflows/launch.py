@@ -32,6 +32,7 @@ from hftools.workflows.finishing import extra_files, finish
 from hftools.workflows.flag_checks import refuse_unsupported
 from hftools.workflows.flags import Flags, parse_flags
 from hftools.workflows.hub import push
+from hftools.workflows.language import flags_for_language
 from hftools.workflows.ownership import COMPARISON_FILE, METRICS_FILE, refuse_unless_ours
 from hftools.workflows.planning import SAMPLE_NOTICE, hub_destination, plan_runs, read_corpus
 from hftools.workflows.recipe import Recipe
@@ -94,6 +95,7 @@ def run_recipe(
     processes, destination = join_processes(flags), hub_destination(flags)
     with processes.local_main_process_first():
         corpus = read_corpus(recipe, flags)
+        flags |= flags_for_language(given, flags, corpus)
     output, finished = Path(flags["output_dir"]).expanduser(), []
     for run in plan_runs(recipe, given, flags, corpus, has_hooks=bool(callbacks or compute_metrics)):
         if run.folder.path != output and not run.options.overwrite_output_dir and run.folder.holds(run.record):

@@ -30,7 +30,7 @@ def complete_mix(corpus: Corpus) -> Corpus:
 
 def without_hatecheck(corpus: Corpus) -> Corpus:
     """A score on cases that the model was trained on would flatter it. A run on the sample downloads no data."""
-    if corpus.is_sample:
+    if corpus.is_sample or not corpus.is_english:
         return corpus
     try:
         return without_posts(corpus, read_suite(None).texts, SUITE)
