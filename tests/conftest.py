@@ -32,3 +32,14 @@ def tiny_tagger(tmp_path_factory):
     from tests.tiny import save_tiny_model
 
     return save_tiny_model(tmp_path_factory.mktemp("tagger"), task=Task.TAGGING, labels=["HATE"])
+
+
+@pytest.fixture(scope="session")
+def tiny_export(tmp_path_factory, tiny_encoder, tiny_tagger):
+    """A classifier with a tagger."""
+    from hftools.workflows.export import export_model
+
+    folder, posts = tmp_path_factory.mktemp("export"), ["you idiot", "a lovely day"]
+    export_model(str(tiny_encoder), folder, posts, fp32=True)
+    export_model(str(tiny_tagger), folder / "spans", posts, fp32=True)
+    return folder

@@ -1,29 +1,12 @@
-"""The scores of a split, as local `evaluate` metrics that need no network."""
+"""A split's scores as local `evaluate` metrics that need no network. Importing `evaluate` imports torch."""
 
 import evaluate
 import numpy as np
 import pyarrow as pa
 from datasets import Features
-from seqeval.metrics import f1_score
-from seqeval.scheme import IOB2
 
-from hftools.data.schema import UNKNOWN, Span, Task
-from hftools.data.spans import OUTSIDE, spans_to_tags, split_words
-from hftools.evaluation.bootstrap import intervals
-from hftools.evaluation.reliability import auc, calibration_error, confidence_and_outcome
-from hftools.evaluation.tallies import (
-    Tallies,
-    character_tallies,
-    f1,
-    indicators,
-    known_cells,
-    label_columns,
-    label_tallies,
-    ratio,
-    summed,
-    tag_tallies,
-    total_scores,
-)
+from hftools.data.schema import Span, Task
+from hftools.evaluation.split_scores import classification_scores, span_scores
 
 
 def _metric_info(metric: evaluate.Metric, task: Task) -> evaluate.MetricInfo:
@@ -42,62 +25,7 @@ class ClassificationMetric(evaluate.Metric):
         return _metric_info(self, self.task)
 
     def _compute(self, predictions: list, references: list, probabilities: np.ndarray | None = None) -> dict:
-        gold, predicted = np.array(references), np.array(predictions)
-        tallies = label_tallies(gold, predicted, len(self.labels))
-        aucs: list[float | None] = [None] * len(self.labels)
-        ece = None
-        if probabilities is not None and np.isfinite(probabilities).all():
-            aucs = [auc(*columns) for columns in label_columns(probabilities, gold)]
-            ece = calibration_error(*confidence_and_outcome(probabilities, gold))
-        defined = [value for value in aucs if value is not None]
-        return {
-            "examples": len(gold),
-            **total_scores(tallies),
-            "auc": float(np.mean(defined)) if defined else None,
-            "ece": ece,
-            "per_class": self._per_class(summed(tallies), aucs, gold),
-            "confusion": self._confusion(gold, predicted),
-            "intervals": intervals(tallies),
-            "majority_baseline": self._majority_baseline(gold),
-        }
-
-    def _per_class(self, sums: Tallies, aucs: list[float | None], gold: np.ndarray) -> dict:
-        judged = np.broadcast_to(known_cells(gold).any(axis=0), len(self.labels))
-
-        def if_judged(scores: np.ndarray) -> list[float | None]:
-            return [score if known else None for score, known in zip(scores.tolist(), judged, strict=True)]
-
-        columns = {
-            "precision": if_judged(ratio(sums["hits"], sums["predicted"])),
-            "recall": if_judged(ratio(sums["hits"], sums["gold"])),
-            "f1": if_judged(f1(sums)),
-            "auc": aucs,
-            "support": sums["gold"].tolist(),
-        }
-        return {label: {name: column[i] for name, column in columns.items()} for i, label in enumerate(self.labels)}
-
-    def _confusion(self, gold: np.ndarray, predicted: np.ndarray) -> list:
-        if gold.ndim == 2:
-            return [_crossed(*columns, size=2) for columns in zip(gold.T, predicted.T, strict=True)]
-        return _crossed(gold, predicted, size=len(self.labels))
-
-    def _majority_baseline(self, gold: np.ndarray) -> dict:
-        shares = ratio(indicators(gold, len(self.labels)).sum(axis=0), known_cells(gold).sum(axis=0))
-        [chosen] = indicators(self.task.decide(shares[None], self.labels), len(self.labels))
-        tallies = label_tallies(gold, np.tile(chosen, (len(gold), 1)), len(self.labels))
-        answer = ", ".join(self.labels[index] for index in np.flatnonzero(chosen))
-        return {"answer": answer or "no label", **total_scores(tallies)}
-
-
-def _crossed(gold: np.ndarray, predicted: np.ndarray, size: int) -> list[list[int]]:
-    return np.bincount((gold * size + predicted)[gold != UNKNOWN], minlength=size * size).reshape(size, size).tolist()
-
-
-def strict_span_f1(gold: list[list[str]], predicted: list[list[str]]) -> float:
-    """seqeval's score. Its interval comes from counts of seqeval's entities, since it needs a thousand resamples."""
-    if all(tag == OUTSIDE for post in gold for tag in post):
-        return 0.0
-    return float(f1_score(gold, predicted, mode="strict", scheme=IOB2, zero_division=0))
+        return classification_scores(self.task, self.labels, predictions, references, probabilities)
 
 
 class SpanMetric(evaluate.Metric):
@@ -110,18 +38,4 @@ class SpanMetric(evaluate.Metric):
         return _metric_info(self, Task.TAGGING)
 
     def _compute(self, predictions: list[list[Span]], references: list[list[Span]], texts: list[str]) -> dict:
-        words = [split_words(text) for text in texts]
-        gold_tags = list(map(spans_to_tags, words, references))
-
-        def tally(spans: list[list[Span]]) -> Tallies:
-            return character_tallies(references, spans) | tag_tallies(gold_tags, list(map(spans_to_tags, words, spans)))
-
-        tallies = tally(predictions)
-        predicted_tags = list(map(spans_to_tags, words, predictions))
-        return {
-            "examples": len(texts),
-            **total_scores(tallies),
-            "span_f1": strict_span_f1(gold_tags, predicted_tags),
-            "intervals": intervals(tallies),
-            "baseline": {"answer": "no spans", **total_scores(tally([[] for _ in texts]))},
-        }
+        return span_scores(predictions, references, texts)

@@ -12,9 +12,12 @@ from hftools.models.names import BASELINE_FILE, EXPORT_FILE, TAGGER_FOLDER
 if TYPE_CHECKING:
     from hftools.inference.predictors import Predictor
 
+# Only hftools opens a model that has one of these.
+OWN_FORMATS = [BASELINE_FILE, EXPORT_FILE]
+
 
 def refuse_unless_checkpoint(source: str) -> None:
-    if any(Path(source, name).exists() for name in (BASELINE_FILE, EXPORT_FILE)):
+    if _is_export_or_baseline(Path(locate(source))):
         raise UserError(
             f"Expected a neural checkpoint, but {source} is a scikit-learn model or an export. "
             "In place of an export, pass the run that it was made from."
@@ -27,27 +30,48 @@ def load(
     """A predictor for a folder or Hub id. `fp32` turns off bf16, which is used where the hardware has it."""
     from hftools.inference.predictors import paired
 
+    model = locate(model)
     predictor = load_alone(model, trust_remote_code, device, fp32)
     if predictor.task.per_token or not (tagger := find_tagger(model)):
         return predictor
     return paired(predictor, load_alone(tagger, trust_remote_code, device, fp32))
 
 
+def locate(model: str | os.PathLike[str]) -> str:
+    """The model's folder, downloaded if it is an export or a baseline. A checkpoint's Hub id is for transformers."""
+    folder = Path(model).expanduser()
+    if folder.exists():
+        return str(folder)
+    if not _is_export_or_baseline(_download(model, OWN_FORMATS)):
+        return str(model)
+    return str(_download(model, ["*.json", "*.onnx", "README.md", BASELINE_FILE, f"{TAGGER_FOLDER}/*"]))
+
+
+def _is_export_or_baseline(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in OWN_FORMATS)
+
+
+def _download(repo: str | os.PathLike[str], patterns: list[str]) -> Path:
+    """The cached folder of a repository, with the files that match."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HTTPError
+
+    try:
+        # The client warns when nothing matches, and a checkpoint's config is needed anyway.
+        return Path(snapshot_download(str(repo), allow_patterns=["config.json", *patterns]))
+    except (HTTPError, OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"Cannot open {repo}: there is no such folder, and as a Hub id it gives: {reason}\n"
+            "Check the spelling. A private repository needs `hf auth login`."
+        ) from error
+
+
 def find_tagger(model: str | os.PathLike[str]) -> Path | None:
     """The folder of the tagger inside a model's folder or repository, if there is one."""
     folder = Path(model).expanduser()
     if not folder.exists():
-        from huggingface_hub import snapshot_download
-        from transformers.utils import cached_file
-
-        if not cached_file(
-            model,
-            f"{TAGGER_FOLDER}/config.json",
-            _raise_exceptions_for_missing_entries=False,
-            _raise_exceptions_for_connection_errors=False,
-        ):
-            return None
-        folder = Path(snapshot_download(str(model), allow_patterns=f"{TAGGER_FOLDER}/*"))
+        folder = _download(model, [f"{TAGGER_FOLDER}/*"])
     inside = folder / TAGGER_FOLDER
     return inside if (inside / "config.json").is_file() or (inside / EXPORT_FILE).is_file() else None
 

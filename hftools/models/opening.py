@@ -44,8 +44,7 @@ def explain_failure(source: str) -> Iterator[None]:
         if Path(source).exists() or not isinstance(error, OSError | ValueError):
             raise UserError(f"Cannot open {source} as a model: {reason}") from error
         raise UserError(
-            f"Cannot open {source}: there is no such folder, and as a Hub id it gives: {reason}\n"
-            "Check the spelling. Exports and scikit-learn models open only from a folder, which `hf download` makes."
+            f"Cannot open {source}: there is no such folder, and as a Hub id it gives: {reason}\nCheck the spelling."
         ) from error
 
 

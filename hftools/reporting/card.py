@@ -136,9 +136,9 @@ def _metadata(model: str, data: str, metrics: dict, run: dict) -> ModelCardData:
 
 def point_card_at(card_text: str, repo_id: str, revision: str | None = None, subfolder: str = "") -> str:
     """Make the usage snippet load the model from the Hub."""
-    # Exports and scikit-learn models open only from a folder, and a repository's name alone means its main branch.
-    imports = "import hftools|from transformers import pipeline" if revision or subfolder else "import hftools"
-    card_text = re.sub(rf"(python\n(?:{imports})\n)\n", rf"\1{DOWNLOAD_IMPORT}\n\n", card_text, count=1)
+    if revision or subfolder:  # A repository's name alone means the top of its main branch.
+        imports = "import hftools|from transformers import pipeline"
+        card_text = re.sub(rf"(python\n(?:{imports})\n)\n", rf"\1{DOWNLOAD_IMPORT}\n\n", card_text, count=1)
     branch = f', revision="{revision}"' if revision else ""
     source = f'snapshot_download("{repo_id}"{branch})' if DOWNLOAD_IMPORT in card_text else f'"{repo_id}"'
     source += f' + "/{subfolder}"' if subfolder else ""

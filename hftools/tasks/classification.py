@@ -58,10 +58,9 @@ class Classification(Task):
         return label_tallies(scored.gold, scored.predicted, len(scored.labels))
 
     def measure(self, scored: Scored) -> dict[str, Any]:
-        from hftools.evaluation.metrics import ClassificationMetric
+        from hftools.evaluation.split_scores import classification_scores
 
-        metric = ClassificationMetric(self, scored.labels)
-        return metric.compute(predictions=scored.predicted, references=scored.gold, probabilities=scored.probabilities)
+        return classification_scores(self, scored.labels, scored.predicted, scored.gold, scored.probabilities)
 
     def collapse(self, scored: Scored) -> str | None:
         harmless = {harmless_label(scored.labels)}

@@ -113,9 +113,9 @@ class Tagging(SoftmaxTask):
         return character_tallies(scored.gold, scored.predicted)
 
     def measure(self, scored: Scored) -> dict[str, Any]:
-        from hftools.evaluation.metrics import SpanMetric
+        from hftools.evaluation.split_scores import span_scores
 
-        return SpanMetric().compute(predictions=scored.predicted, references=scored.gold, texts=scored.texts)
+        return span_scores(scored.predicted, scored.gold, scored.texts)
 
     def collapse(self, scored: Scored) -> str | None:
         def unmarked(answers: Any) -> int:

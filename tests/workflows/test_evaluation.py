@@ -1,11 +1,14 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 import hftools
 from hftools.cli import main
 from hftools.data.schema import Task
-from tests.made_up_runs import char_f1
+from hftools.evaluation.metrics import ClassificationMetric, SpanMetric
+from tests.made_up_runs import char_f1, made_up_scored
 from tests.tiny import save_tiny_model
 
 TEXTS = ["you are an idiot", "have a lovely day", "what a stupid fool", "thanks for the help", "see you soon"]
@@ -44,3 +47,21 @@ def test_the_scores_never_replace_the_data(tmp_path):
     posts = write_lines(tmp_path / "posts.json", [{"text": "hello", "label": "NOT"}])
     with pytest.raises(SystemExit, match="replace the input"):
         main(["evaluate", "any-model", posts, "--output", posts])
+
+
+def test_an_export_is_scored_without_importing_torch(tiny_export, tmp_path):
+    rows = [{"text": text, "label": label} for text, label in zip(TEXTS, GOLD, strict=True)]
+    script = "import sys; from hftools.cli import main; main(); print({'torch', 'transformers'} & set(sys.modules))"
+    command = [sys.executable, "-c", script, "evaluate", tiny_export, write_lines(tmp_path / "posts.jsonl", rows)]
+    printed = subprocess.check_output(command, text=True)
+    assert "Macro F1" in printed and printed.endswith("set()\n")
+
+
+@pytest.mark.parametrize("task", [Task.SINGLE_LABEL, Task.MULTI_LABEL, Task.TAGGING])
+def test_the_evaluate_metrics_give_a_runs_scores(task):
+    scored = made_up_scored(task)
+    if task.per_token:
+        metric, more = SpanMetric(), {"texts": scored.texts}
+    else:
+        metric, more = ClassificationMetric(task, scored.labels), {"probabilities": scored.probabilities}
+    assert metric.compute(predictions=scored.predicted, references=scored.gold, **more) == scored.measure()

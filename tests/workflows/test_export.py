@@ -45,9 +45,10 @@ def test_an_exports_card_keeps_the_limits_but_not_the_scores_and_its_snippet_run
     assert "## Limits" in card and "model-labelled" in card and "not fit for use" in card
     assert "## Results" not in card and "client-x" not in card
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", {"ada/new": tmp_path / "export"}.get)
     uploaded = point_card_at(point_card_at(card, "ada/old"), "ada/new")
-    exec(uploaded.split("```python")[1].split("```")[0])
+    assert 'source = "ada/new"' in uploaded
+    monkeypatch.chdir(tmp_path / "export")
+    exec(card.split("```python")[1].split("```")[0])
     assert capsys.readouterr().out.count("'prediction'") == 2
 
 

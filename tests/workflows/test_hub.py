@@ -68,11 +68,29 @@ def test_a_scikit_learn_models_uploaded_snippet_runs(hub, tmp_path):
     main(["train", "hasoc_task1", "--model", "tfidf-forest", "--output_dir", str(tmp_path / "forest")])
     push(tmp_path / "forest", "ada/model")
     snippet = hub.repos["ada/model"].files["README.md"].decode().split("```python")[1].split("```")[0]
+    assert 'source = "ada/model"' in snippet
     # In a process of its own, because the address of downloads is read on import.
     printed = subprocess.check_output(
         [sys.executable, "-c", snippet], env=os.environ | hub.environment(tmp_path), text=True
     )
     assert printed.count("'prediction'") == 2
+
+
+def test_an_export_and_its_tagger_open_by_id_without_torch_and_again_offline(hub, tmp_path, tiny_export):
+    push(tiny_export, "ada/onnx")
+    script = "import sys; sys.modules.update(torch=None, transformers=None); import hftools.__main__"
+
+    def predict(repo, **variables):
+        environment = os.environ | hub.environment(tmp_path) | variables
+        command = [sys.executable, "-c", script, "predict", repo, "-"]
+        return subprocess.run(command, input="an idiot", env=environment, capture_output=True, text=True)
+
+    (expected,) = hftools.load(tiny_export).predict(["an idiot"])
+    online = predict("ada/onnx").stdout
+    assert "spans" in expected and expected.items() <= json.loads(online).items()
+    assert "error: Cannot open ada/typo: there is no such folder" in predict("ada/typo").stderr
+    hub.requests.clear()
+    assert (predict("ada/onnx", HF_HUB_OFFLINE="1").stdout, hub.requests) == (online, [])
 
 
 def test_local_paths_stay_home_and_the_card_loads_from_the_hub(hub, run):
