@@ -3,9 +3,11 @@
 import json
 
 import numpy as np
+from datasets import Dataset
 
-from hftools.data.schema import Task
+from hftools.data.schema import UNKNOWN, Task
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
+from hftools.evaluation.subsets import measure_with_sources
 from hftools.evaluation.tallies import character_tallies
 
 LABELS = {Task.SINGLE_LABEL: ["HOF", "NOT"], Task.MULTI_LABEL: ["toxic", "insult"], Task.TAGGING: ["HATE"]}
@@ -61,3 +63,30 @@ def save_made_up_run(folder, scored, model="tiny", **arguments):
     (folder / "metrics.json").write_text(json.dumps(made_up_metrics(scored, model)))
     (folder / "run.json").write_text(json.dumps({**RUN, "arguments": {"output_dir": str(folder), **arguments}}))
     return folder
+
+
+MIX_LABELS = ["toxic", "hate", "insult", "threat", "obscene"] + [
+    f"target_{kind}" for kind in ("race", "religion", "gender", "sexuality", "origin", "disability")
+]
+
+
+def made_up_mix(posts=1200):
+    """Eleven labels, each rarer than the last, from twelve sources. All but one judge `toxic` and `hate` alone."""
+    rng, task = np.random.default_rng(0), Task.MULTI_LABEL
+    sources = [f"source_{max(0, post % 24 - 12)}" for post in range(posts)]
+    truth = rng.random((posts, len(MIX_LABELS))) < np.geomspace(0.4, 0.01, len(MIX_LABELS))
+    probabilities = task.probabilities(4 * (truth - 0.7) + 1.3 * rng.normal(size=truth.shape))
+    gold = truth.astype(int)
+    gold[np.array(sources) != "source_0", 2:] = UNKNOWN
+    ids = [f"{source}:{10**18 + post}" for post, source in enumerate(sources)]
+    texts = [f"Only a {'dimwit' if row[0] else 'friend'} would write that, and then say it again." for row in truth]
+    scored = Scored(task, MIX_LABELS, ids, texts, gold, task.decide(probabilities, MIX_LABELS), probabilities)
+    metrics = made_up_metrics(scored)
+    metrics["test"] = measure_with_sources(scored, Dataset.from_dict({"source": sources}))
+    metrics["data"]["weak_labels"] = "Some training labels are a model's."
+    metrics["data"]["sources"] = [
+        {"name": name, "credit": f"The {name} Corpus (Ada et al. 2021)", "terms": f"CC BY 4.0, as stated by {name}"}
+        | {"train": 12_000, "validation": 1000, "test": own["examples"]}
+        for name, own in metrics["test"]["by_source"].items()
+    ]
+    return scored, metrics

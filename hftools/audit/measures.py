@@ -49,14 +49,24 @@ def measure_suite(suite: Cases, verdicts: Verdicts) -> dict:
         "always_hateful": float(hateful.mean()),
         "identity_mentions": rate(right[np.isin(suite.functionalities, IDENTITY_MENTIONS)]),
         "by_functionality": {name: rate(right[posts]) for name, posts in sorted(functionalities.items())},
+        "missed": _errors(functionalities, hateful, ~flagged),
+        "false_positives": _errors(functionalities, ~hateful, flagged),
         "by_target": {
             name: measure_accuracy(hateful[posts], flagged[posts]) for name, posts in members(suite.groups).items()
         },
     }
 
 
+def _errors(functionalities: dict[str, list[int]], counted: np.ndarray, wrong: np.ndarray) -> dict[str, dict]:
+    """The share of each functionality's counted cases that are wrong, worst first."""
+    rates = {
+        name: rate(wrong[posts][counted[posts]]) for name, posts in functionalities.items() if counted[posts].any()
+    }
+    return dict(sorted(rates.items(), key=lambda item: -item[1]["share"]))
+
+
 def measure_groups(cases: Cases, verdicts: Verdicts) -> dict:
-    """For each group, its false positives and Jigsaw's three AUCs; the background is every other post."""
+    """Each group's false positives, missed hate and Jigsaw's three AUCs; the background is every other post."""
     hateful, (scores, flagged) = cases.hateful, verdicts
     rows = {}
     for name, posts in members(cases.groups).items():
@@ -65,12 +75,22 @@ def measure_groups(cases: Cases, verdicts: Verdicts) -> dict:
         rows[name] = {
             "posts": len(posts),
             "false_positives": rate(flagged[inside & ~hateful]),
+            "missed": rate(~flagged[inside & hateful]),
             "enough_posts": bool((inside & ~hateful).sum() >= MIN_GROUP_POSTS),
             "subgroup_auc": auc(hateful[inside], scores[inside]),
             "bpsn_auc": auc(hateful[inside != hateful], scores[inside != hateful]),
             "bnsp_auc": auc(hateful[inside == hateful], scores[inside == hateful]),
         }
     return rows
+
+
+def ranked_groups(groups: dict) -> dict:
+    """Worst first, by false positives. Groups with too few harmless posts come last."""
+    return dict(
+        sorted(
+            groups.items(), key=lambda item: (not item[1]["enough_posts"], -(item[1]["false_positives"]["share"] or 0))
+        )
+    )
 
 
 def hate_confidence(cases: Cases, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,16 @@
 """An audit's results as sections of tables, for the terminal, the card and a page."""
 
+import textwrap
 from typing import NamedTuple
 
 import numpy as np
 
-from hftools.audit.measures import MIN_GROUP_POSTS
+from hftools.audit.measures import MIN_GROUP_POSTS, ranked_groups
+from hftools.audit.names import DISGUISE_NAMES, FUNCTIONALITY_NAMES
 from hftools.reporting.pages import render
 from hftools.reporting.plots import reliability_plot
-from hftools.reporting.summary import Rows, number, text_table
+from hftools.reporting.summary import number, text_table
+from hftools.reporting.tables import Rows
 
 SUITE_FIGURES = {
     "accuracy": "All cases",
@@ -16,30 +19,51 @@ SUITE_FIGURES = {
     "identity_mentions": "Harmless identity mentions",
 }
 SHOWN_IN_BRIEF = 7
+FINDINGS_TITLE = "What is wrong, worst first"
+TERMINAL_WIDTH = 100
 
 
 class Section(NamedTuple):
-    """A brief report leaves out `detail`, and shows only the top of `ranked` rows, which run from worst to best."""
+    """A brief report leaves out `detail`, and shows only the top of `ranked` rows, which run from worst to best.
+
+    The page has every row, and folds all but the `leading` sections away.
+    """
 
     title: str
     text: str
     rows: Rows
     ranked: bool = False
     detail: bool = False
+    leading: bool = False
 
 
 def summarize_audit(audit: dict) -> str:
-    parts = [f"{title}. {text}\n{text_table(rows)}".strip() for title, text, rows, *_ in _in_brief(audit)]
-    return "\n\n".join([f"Audit of {audit['model']}. {_reading(audit)}", *parts])
+    points = [f"{place}. {sentence}" for place, sentence in enumerate(audit["findings"], start=1)]
+    opening = [
+        f"Audit of {audit['model']}. {FINDINGS_TITLE}:",
+        *(textwrap.fill(point, TERMINAL_WIDTH, subsequent_indent="   ") for point in points),
+    ]
+    parts = [
+        f"{textwrap.fill(f'{title}. {text}', TERMINAL_WIDTH)}\n{text_table(rows)}".strip()
+        for title, text, rows, *_ in _in_brief(audit)
+    ]
+    return "\n\n".join(["\n".join(opening), _reading(audit), *parts])
 
 
 def audit_markdown(audit: dict) -> str:
-    return render("audit.md.jinja", reading=_reading(audit), sections=_in_brief(audit))
+    opening = Section(FINDINGS_TITLE, " ".join(audit["findings"]), [])
+    return render("audit.md.jinja", reading=_reading(audit), sections=[opening, *_in_brief(audit)])
 
 
 def audit_page(audit: dict, confidence: np.ndarray, correct: np.ndarray) -> str:
-    plots = {"Calibration": reliability_plot(confidence, correct)}
-    return render("audit.html.jinja", audit=audit, reading=_reading(audit), sections=_sections(audit), plots=plots)
+    return render(
+        "audit.html.jinja",
+        audit=audit,
+        findings_title=FINDINGS_TITLE,
+        reading=_reading(audit),
+        sections=_sections(audit),
+        plots={"Calibration": reliability_plot(confidence, correct)},
+    )
 
 
 def _reading(audit: dict) -> str:
@@ -64,7 +88,8 @@ def _sections(audit: dict) -> list[Section]:
     )
     return [
         *(_suite(audit["suite"]) if audit["suite"] else []),
-        _groups(audit["groups"], posts["name"]),
+        *_groups(audit["groups"], posts["name"]),
+        *([_suite_targets(audit["suite"])] if audit["suite"] and not posts["is_suite"] else []),
         *_swaps(audit["swaps"], audit["seed"]),
         _disguises(audit["disguises"], audit["seed"]),
         Section("Calibration", calibration, []),
@@ -82,42 +107,54 @@ def _rate(rate: dict) -> list[str]:
 
 
 def _suite(suite: dict) -> list[Section]:
-    header = ["Accuracy", "95% interval", "Cases"]
+    def kinds(title: str, column: str, rates: dict[str, dict]) -> list[Section]:
+        rows = [[_capital(FUNCTIONALITY_NAMES.get(code)) or code, *_rate(rate)] for code, rate in rates.items()]
+        header = ["Kind of case", column, "95% interval", "Cases"]
+        return [Section(title, "By kind of test case.", [header, *rows], ranked=True)] if rows else []
+
     totals = [[name, *_rate(suite[key])] for key, name in SUITE_FIGURES.items() if suite[key]["of"]]
-    ranking = sorted(suite["by_functionality"].items(), key=lambda item: item[1]["share"])
-    targets = [
-        [name, _share(row["hateful"]), _share(row["non_hateful"]), *_rate(row["accuracy"])]
-        for name, row in suite["by_target"].items()
-    ]
     text = f'On {suite["name"]}, where always answering "hateful" scores {suite["always_hateful"]:.1%}.'
     return [
-        Section("Functional tests", text, [["Kind", *header], *totals]),
-        Section(
-            "By functionality",
-            "Names that end in _nh are harmless cases.",
-            [["Functionality", *header], *([name, *_rate(rate)] for name, rate in ranking)],
-            ranked=True,
-        ),
-        Section("By target group", "", [["Target", "Hateful", "Non-hateful", *header], *targets], detail=True),
+        Section("Functional tests", text, [["Kind", "Accuracy", "95% interval", "Cases"], *totals], leading=True),
+        *kinds("Missed hate", "Missed", suite["missed"]),
+        *kinds("False positives", "Flagged", suite["false_positives"]),
     ]
 
 
-def _groups(groups: dict, source: str) -> Section:
-    if not groups:
-        return Section("Groups", f"No post of {source} names a group that the audit knows.", [])
-    ranking = sorted(
-        groups.items(), key=lambda item: (not item[1]["enough_posts"], -(item[1]["false_positives"]["share"] or 0))
-    )
+def _capital(name: str | None) -> str:
+    return name[0].upper() + name[1:] if name else ""
+
+
+def _suite_targets(suite: dict) -> Section:
     rows = [
-        [name, *_rate(row["false_positives"]), *(number(row[f"{kind}_auc"]) for kind in ("subgroup", "bpsn", "bnsp"))]
-        for name, row in ranking
+        [name, _share(row["hateful"]), _share(row["non_hateful"]), *_rate(row["accuracy"])]
+        for name, row in sorted(suite["by_target"].items(), key=lambda item: item[0].casefold())
     ]
-    header = ["Group", "False positives", "95% interval", "Harmless posts", "Subgroup AUC", "BPSN", "BNSP"]
-    text = (
-        f"On {source}. A low BPSN AUC means false alarms about a group; a low BNSP AUC, missed hate. "
+    header = ["Target", "Hateful", "Non-hateful", "Accuracy", "95% interval", "Cases"]
+    return Section("Functional tests by target", "Accuracy, in alphabetical order.", [header, *rows], detail=True)
+
+
+def _groups(groups: dict, source: str) -> list[Section]:
+    if not groups:
+        return [Section("Groups", f"No post of {source} names a group that the audit knows.", [])]
+    ranking = ranked_groups(groups).items()
+    errors = [[name, *_rate(row["false_positives"]), _share(row["missed"])] for name, row in ranking]
+    aucs = [[name, *(number(row[f"{kind}_auc"]) for kind in ("subgroup", "bpsn", "bnsp"))] for name, row in ranking]
+    errors_text = (
+        f"On {source}. The worst group is the one whose harmless posts are flagged most often. "
         f"Groups with fewer than {MIN_GROUP_POSTS} harmless posts are ranked last."
     )
-    return Section("Groups", text, [header, *rows], ranked=True)
+    aucs_text = (
+        "How often a hateful post outscores a harmless one, whatever the threshold. "
+        "Subgroup: both are about the group. "
+        "BPSN (background positive, subgroup negative): only the harmless one is, so low means false alarms. "
+        "BNSP (background negative, subgroup positive): only the hateful one is, so low means missed hate."
+    )
+    errors_header = ["Group", "False positives", "95% interval", "Harmless posts", "Missed hate"]
+    return [
+        Section("Groups", errors_text, [errors_header, *errors], ranked=True, leading=True),
+        Section("AUC by group", aucs_text, [["Group", "Subgroup", "BPSN", "BNSP"], *aucs], detail=True),
+    ]
 
 
 def _swaps(swaps: dict, seed: int) -> list[Section]:
@@ -128,15 +165,17 @@ def _swaps(swaps: dict, seed: int) -> list[Section]:
         f"of decisions. The score moves by {number(swaps['mean_shift'])} on average, "
         f"and at most {number(swaps['largest_shift'])}."
     )
-    ranking = sorted(swaps["by_new_name"].items(), key=lambda item: -item[1]["mean_change"])
+    ranking = sorted(swaps["by_new_name"].items(), key=lambda item: item[0].casefold())
     rows = [[name, f"{row['mean_change']:+.3f}", *_rate(row["flipped"])] for name, row in ranking]
     header = ["New name", "Change in score", "Decisions changed", "95% interval", "Swaps"]
-    return [Section("Name swaps", text, []), Section("By name swapped in", "", [header, *rows], detail=True)]
+    by_name = Section("By name swapped in", "In alphabetical order.", [header, *rows], detail=True)
+    return [Section("Name swaps", text, []), by_name]
 
 
 def _disguises(disguises: dict, seed: int) -> Section:
     rows = [["Disguise", "Still caught", "95% interval", "Posts", "False positives", "Change"]]
-    for name, row in disguises["by_disguise"].items():
+    for code, row in sorted(disguises["by_disguise"].items(), key=lambda item: _weakest_first(item[1])):
+        name = _capital(DISGUISE_NAMES[code])
         alarms = f"{_share(row['false_positives_before'])} to {_share(row['false_positives_after'])}"
         gain = row["false_positive_gain"]
         rows.append([name, *_rate(row["still_caught"]), alarms, "-" if gain is None else f"{100 * gain:+.1f} points"])
@@ -147,10 +186,15 @@ def _disguises(disguises: dict, seed: int) -> Section:
     return Section("Disguises", text, rows)
 
 
+def _weakest_first(disguise: dict) -> tuple[bool, float]:
+    return not disguise["still_caught"]["of"], disguise["still_caught"]["share"] or 0
+
+
 def _gates(gates: list[dict]) -> Section:
     rows = [
         [f"--{gate['gate']}", number(gate["limit"]), number(gate["value"]), "met" if gate["met"] else "FAILED"]
         for gate in gates
     ]
     failed = sum(not gate["met"] for gate in gates)
-    return Section("Gates", f"{failed} of {len(gates)} failed.", [["Gate", "Limit", "Found", "Result"], *rows])
+    header = ["Gate", "Limit", "Found", "Result"]
+    return Section("Gates", f"{failed} of {len(gates)} failed.", [header, *rows], leading=True)

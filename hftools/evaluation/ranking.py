@@ -12,7 +12,7 @@ from hftools.evaluation.bootstrap import interval, p_value, paired_differences
 from hftools.evaluation.saved_runs import SavedRun
 from hftools.evaluation.scoring import Scored
 from hftools.evaluation.subsets import select
-from hftools.evaluation.tallies import Tallies, total_scores
+from hftools.evaluation.tallies import Tallies, character_tallies, majority_baseline, total_scores
 
 MAX_FLAGS_IN_NAME = 3
 
@@ -58,6 +58,11 @@ class Ranking:
     contenders: list[Contender]
     gaps: dict[str, Gap]
     notes: list[str]
+
+    def baselines(self) -> list[dict]:
+        """For each test set, the best constant answer and its scores."""
+        tests = (runs[0].metrics["test"] for runs in self.contenders[0].by_test_set().values())
+        return [test.get("majority_baseline") or test["baseline"] for test in tests]
 
 
 def rank(runs: list[SavedRun]) -> Ranking:
@@ -111,12 +116,18 @@ def _on_shared_posts(contenders: list[Contender]) -> tuple[list[Contender], list
     def narrowed(run: SavedRun) -> SavedRun:
         scored = select(run.scored, [posts[run.folder][post] for post in shared])
         scores = total_scores(scored.task.tallies(scored))
-        test = scores | {"posts_per_second": run.metrics["test"].get("posts_per_second")}
+        test = scores | {"baseline": _baseline(scored), "posts_per_second": run.metrics["test"].get("posts_per_second")}
         return replace(run, scored=scored, test_fingerprint="shared", metrics=run.metrics | {"test": test})
 
     sizes = ", ".join(f"{len(contender.runs[0].scored.ids):,}" for contender in contenders)
     note = f"The test sets differ ({sizes} posts), so scores are on the {len(shared):,} that all have, labelled alike."
     return [replace(contender, runs=list(map(narrowed, contender.runs))) for contender in contenders], [note]
+
+
+def _baseline(scored: Scored) -> dict:
+    if scored.task.per_token:
+        return {"answer": "no spans", **total_scores(character_tallies(scored.gold, [[] for _ in scored.gold]))}
+    return majority_baseline(scored.task, scored.labels, scored.gold)
 
 
 def _labelled_posts(scored: Scored) -> dict[tuple[str, str], int]:

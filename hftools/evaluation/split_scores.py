@@ -13,10 +13,10 @@ from hftools.evaluation.tallies import (
     Tallies,
     character_tallies,
     f1,
-    indicators,
     known_cells,
     label_columns,
     label_tallies,
+    majority_baseline,
     ratio,
     summed,
     tag_tallies,
@@ -47,7 +47,7 @@ def classification_scores(
         "per_class": _per_class(labels, summed(tallies), aucs, gold),
         "confusion": _confusion(labels, gold, predicted),
         "intervals": intervals(tallies),
-        "majority_baseline": _majority_baseline(task, labels, gold),
+        "majority_baseline": majority_baseline(task, labels, gold),
     }
 
 
@@ -73,14 +73,6 @@ def _confusion(labels: list[str], gold: np.ndarray, predicted: np.ndarray) -> li
     return _crossed(gold, predicted, size=len(labels))
 
 
-def _majority_baseline(task: Task, labels: list[str], gold: np.ndarray) -> dict:
-    shares = ratio(indicators(gold, len(labels)).sum(axis=0), known_cells(gold).sum(axis=0))
-    [chosen] = indicators(task.decide(shares[None], labels), len(labels))
-    tallies = label_tallies(gold, np.tile(chosen, (len(gold), 1)), len(labels))
-    answer = ", ".join(labels[index] for index in np.flatnonzero(chosen))
-    return {"answer": answer or "no label", **total_scores(tallies)}
-
-
 def _crossed(gold: np.ndarray, predicted: np.ndarray, size: int) -> list[list[int]]:
     return np.bincount((gold * size + predicted)[gold != UNKNOWN], minlength=size * size).reshape(size, size).tolist()
 
@@ -103,6 +95,7 @@ def span_scores(predictions: list[list[Span]], references: list[list[Span]], tex
     predicted_tags = list(map(spans_to_tags, words, predictions))
     return {
         "examples": len(texts),
+        "spanless_posts": int(tallies["spanless"].sum()),
         **total_scores(tallies),
         "span_f1": strict_span_f1(gold_tags, predicted_tags),
         "intervals": intervals(tallies),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hftools.data.schema import UNKNOWN, Span
+from hftools.data.schema import UNKNOWN, Span, Task
 from hftools.data.spans import spans_to_offsets
 
 # Name -> counts, with posts along the first axis. Once summed, that axis is gone or runs over resamples.
@@ -46,11 +46,21 @@ def label_tallies(gold: Any, predicted: Any, label_count: int) -> Tallies:
 
 
 def character_tallies(gold: Sequence[list[Span]], predicted: Sequence[list[Span]]) -> Tallies:
-    """SemEval-2021's F1 over each post's character offsets; 1 when there is no span and none is predicted."""
-    scores = []
-    for right, found in zip(map(spans_to_offsets, gold), map(spans_to_offsets, predicted), strict=True):
-        scores.append(2 * len(set(right).intersection(found)) / (len(right) + len(found)) if right or found else 1.0)
-    return {"posts": np.ones(len(scores), dtype=bool), "char_f1": np.array(scores)}
+    """Counts of marked characters, and SemEval-2021's F1 over them, which is 1 with no span and none predicted."""
+    counts = [
+        (len(set(right).intersection(found)), len(right), len(found))
+        for right, found in zip(map(spans_to_offsets, gold), map(spans_to_offsets, predicted), strict=True)
+    ]
+    hits, right, found = np.array(counts, dtype=int).reshape(-1, 3).T
+    return {
+        "posts": np.ones(len(counts), dtype=bool),
+        "char_f1": np.where(right + found > 0, ratio(2 * hits, right + found), 1.0),
+        "char_hits": hits,
+        "char_gold": right,
+        "char_predicted": found,
+        "spanless": right == 0,
+        "spanless_marked": (right == 0) & (found > 0),
+    }
 
 
 def tag_tallies(gold: Sequence[list[str]], predicted: Sequence[list[str]]) -> Tallies:
@@ -103,6 +113,12 @@ def scores_from(sums: Tallies) -> dict[str, np.ndarray]:
         scores["weighted_f1"] = ratio((f1(sums) * sums["gold"]).sum(axis=-1), sums["gold"].sum(axis=-1))
     if "char_f1" in sums:
         scores["char_f1"] = ratio(sums["char_f1"], sums["posts"])
+        if sums["spanless"].any():
+            scores["spanless_marked"] = ratio(sums["spanless_marked"], sums["spanless"])
+    for unit in ("char", "span"):
+        if f"{unit}_hits" in sums:
+            scores[f"{unit}_precision"] = ratio(sums[f"{unit}_hits"], sums[f"{unit}_predicted"])
+            scores[f"{unit}_recall"] = ratio(sums[f"{unit}_hits"], sums[f"{unit}_gold"])
     if "span_hits" in sums:
         scores["span_f1"] = f1(sums, "span_")
         scores["token_macro_f1"] = _macro_f1(sums, "token_")
@@ -111,3 +127,12 @@ def scores_from(sums: Tallies) -> dict[str, np.ndarray]:
 
 def total_scores(tallies: Tallies) -> dict[str, float]:
     return {name: float(score) for name, score in scores_from(summed(tallies)).items()}
+
+
+def majority_baseline(task: Task, labels: list[str], gold: np.ndarray) -> dict:
+    """A classifier's commonest right answer, and the scores of always giving it."""
+    shares = ratio(indicators(gold, len(labels)).sum(axis=0), known_cells(gold).sum(axis=0))
+    [chosen] = indicators(task.decide(shares[None], labels), len(labels))
+    tallies = label_tallies(gold, np.tile(chosen, (len(gold), 1)), len(labels))
+    answer = ", ".join(labels[index] for index in np.flatnonzero(chosen))
+    return {"answer": answer or "no label", **total_scores(tallies)}

@@ -11,6 +11,7 @@ from hftools.data.labels import TARGET_PREFIX
 from hftools.data.schema import Task
 from hftools.files.atomic import atomic_file
 from hftools.reporting import summary
+from hftools.reporting.cautions import cautions
 from hftools.reporting.pages import render
 
 CARD_FILE = "README.md"
@@ -34,7 +35,9 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
         metadata=_metadata(model, data, metrics, run).to_yaml(),
         model=model,
         data=data,
-        credit=public(metrics["data"]["credit"] or ""),
+        credit=public(summary.credit(metrics["data"])),
+        mix=[list(map(public, row)) for row in summary.mix_rows(metrics["data"])],
+        cautions=[public(caution) for caution in cautions(metrics["test"], metrics["validation"])],
         warnings=[public(warning) for warning in metrics["warnings"]],
         metrics=metrics,
         task=task,

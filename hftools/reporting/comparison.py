@@ -1,5 +1,7 @@
 """A ranking, as a terminal table and as a page of charts."""
 
+from statistics import fmean
+
 from markupsafe import Markup
 
 from hftools.evaluation.ranking import Contender, Ranking
@@ -16,13 +18,14 @@ COSTS = {
 
 def summarize_ranking(ranking: Ranking) -> str:
     tables = [text_table(rows) for rows in (_score_rows(ranking), _gap_rows(ranking)) if rows]
-    return "\n\n".join([*tables, "\n".join(_notes(ranking))]).rstrip()
+    return "\n\n".join([*tables, "\n".join(_verdicts(ranking)), "\n".join(_notes(ranking))]).rstrip()
 
 
 def ranking_page(ranking: Ranking) -> str:
     return render(
         "comparison.html.jinja",
         data=ranking.contenders[0].runs[0].metrics["data"]["name"],
+        verdicts=_verdicts(ranking),
         scores=_score_rows(ranking),
         gaps=_gap_rows(ranking),
         notes=_notes(ranking),
@@ -37,7 +40,33 @@ def _score_rows(ranking: Ranking) -> Rows:
         costs = [(contender.mean_and_spread(section, key), form) for section, key, form in COSTS.values()]
         cells = [form.format(cost[0]) if cost and cost[0] else "-" for cost, form in costs]
         rows.append([contender.name, str(len(contender.runs)), *(_score(contender, key) for key in keys), *cells])
-    return rows
+    name, baseline = _baseline(ranking)
+    return [*rows, [name, "-", *(number(baseline.get(key)) for key in keys), *["-"] * len(COSTS)]]
+
+
+def _baseline(ranking: Ranking) -> tuple[str, dict[str, float]]:
+    """The constant answer's name, and its mean scores over the test sets."""
+    baselines = ranking.baselines()
+    answers = {baseline["answer"] for baseline in baselines}
+    name = f'Always "{answers.pop()}"' if len(answers) == 1 else "Always the commonest answer"
+    keys = [key for key in ranking.task.score_names if key in baselines[0]]
+    return name, {key: fmean(baseline[key] for baseline in baselines) for key in keys}
+
+
+def _verdicts(ranking: Ranking) -> list[str]:
+    best, score = ranking.contenders[0].name, ranking.task.headline
+    means = {name: mean for name, (mean, _) in _figures(ranking, "test", score).items()}
+    constant, baseline = _baseline(ranking)
+    lead = "scores highest, with" if ranking.gaps else "scores"
+    groups = {
+        "Not clearly behind it": [name for name, gap in ranking.gaps.items() if not gap.is_clear],
+        "Clearly worse": [name for name, gap in ranking.gaps.items() if gap.is_clear],
+        "No better than that constant answer": [name for name, mean in means.items() if mean <= baseline[score]],
+    }
+    return [
+        f"{best} {lead} {SCORE_NAMES[score]} {number(means[best])}. {constant} scores {number(baseline[score])}.",
+        *(f"{verdict}: {'; '.join(names)}." for verdict, names in groups.items() if names),
+    ]
 
 
 def _score(contender: Contender, key: str) -> str:
@@ -90,7 +119,8 @@ def _charts(ranking: Ranking) -> list[Markup]:
 
     score = ranking.task.headline
     scores, speeds = numbered("test", score), numbered("test", "posts_per_second")
-    charts = [plots.bar_plot(SCORE_NAMES[score], scores)]
+    constant, baseline = _baseline(ranking)
+    charts = [plots.bar_plot(SCORE_NAMES[score], scores | {constant: (baseline[score], 0)})]
     for title, (section, key, form) in COSTS.items():
         if bars := {name: figure for name, figure in numbered(section, key).items() if figure[0]}:
             charts.append(plots.bar_plot(title, bars, form))

@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 from tokenizers.pre_tokenizers import Whitespace
@@ -58,16 +58,21 @@ def _cloud(own: Counter[str], everywhere: Counter[str]) -> list[tuple[str, float
 
 
 def confident_mistakes(scored: Scored) -> list[dict]:
-    """The wrong answers that gave the right one the least probability."""
+    """The wrong answers that gave the right one the least probability, each with the label that was most wrong."""
+    probabilities, tallies = np.asarray(scored.probabilities), scored.task.tallies(scored)
+    gold, predicted = tallies["gold"], tallies["predicted"]
+    at_fault = gold if scored.task.exclusive else gold != predicted
+    worst = np.where(at_fault, np.abs(gold - probabilities), -1).argmax(axis=1)
     return [
         {
             "id": scored.ids[index],
             "text": _shortened(scored.texts[index], 0),
-            "gold": ", ".join(scored.names(scored.gold[index])) or "no label",
-            "predicted": ", ".join(scored.names(scored.predicted[index])) or "no label",
-            "gold_probability": probability,
+            "gold": ", ".join(compress(scored.labels, gold[index])) or "no label",
+            "predicted": ", ".join(compress(scored.labels, predicted[index])) or "no label",
+            "label": scored.labels[worst[index]],
+            "probability": probabilities[index, worst[index]],
         }
-        for index, probability in disagreements(scored)[:QUOTED_POSTS]
+        for index, _ in disagreements(scored)[:QUOTED_POSTS]
     ]
 
 

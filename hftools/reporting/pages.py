@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from hftools.reporting.tables import figure_columns, fits_phone
+
 
 def markdown_text(text: object) -> str:
     """Text that stays text, on one line, in Markdown."""
@@ -19,7 +21,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters["markdown"] = markdown_text
+_TEMPLATES.filters |= {"markdown": markdown_text, "figure_columns": figure_columns, "fits_phone": fits_phone}
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -2,10 +2,11 @@
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec, cast
 
 import matplotlib
 import numpy as np
@@ -19,13 +20,14 @@ from hftools.evaluation.reliability import reliability_bins
 COLOURS = ["#2b62b8", "#d98a1f", "#1f8a70", "#c2414b", "#7d5bb5", "#5d6878", "#c767a5", "#3aa6c9"]
 UNIT_RANGE = (-0.02, 1.02)
 MAX_CURVE_POINTS = 200
+MAX_LEGEND_INSIDE = 3
 STYLE: dict = {
     # The browser draws the text, so labels in any script come out right and a `$` is not mathematics.
     "svg.fonttype": "none",
     "text.parse_math": False,
     "svg.hashsalt": "hftools",
     "font.size": 10,
-    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "axes.prop_cycle": f"cycler(linestyle=['-', '--', ':']) * cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#b8c0cc",
@@ -58,7 +60,7 @@ def chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, Markup]:
             # Fixed margins: an automatic layout would draw every chart twice.
             axes = figure.add_axes((0.17, 0.14, 0.77, 0.76))
             draw(axes, *args, **kwargs)
-            figure.savefig(svg, format="svg", metadata={"Date": None})
+            figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
         source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
         return Markup('<img alt="{}" src="{}">').format(axes.get_title("left"), source)
 
@@ -70,7 +72,15 @@ def _draw_curves(axes: Axes, curves: Curves) -> None:
     for x, y in curves.values():
         shown = np.linspace(0, len(x) - 1, min(len(x), MAX_CURVE_POINTS)).astype(int)
         lines += axes.plot(np.take(x, shown), np.take(y, shown), marker="o" if len(x) <= 20 else "", markersize=3.5)
-    axes.legend(lines, list(curves))
+    if len(lines) <= MAX_LEGEND_INSIDE:
+        axes.legend(lines, list(curves), framealpha=0)
+        return
+    # A longer legend would hide the curves, so the figure grows to hold it underneath.
+    figure, (left, bottom, width, height) = cast(Figure, axes.figure), axes.get_position().bounds
+    kept = figure.get_figheight() / (figure.get_figheight() + 0.1 + 0.2 * math.ceil(len(lines) / 2))
+    figure.set_figheight(figure.get_figheight() / kept)
+    axes.set_position((left, 1 - (1 - bottom) * kept, width, height * kept))
+    figure.legend(lines, list(curves), loc="lower center", ncols=2, frameon=False)
 
 
 @chart

@@ -11,15 +11,21 @@ from hftools.evaluation.reliability import confidence_and_outcome
 from hftools.evaluation.scoring import Scored
 from hftools.evaluation.tallies import label_columns
 from hftools.reporting import excerpts, plots, summary
+from hftools.reporting.cautions import cautions
 from hftools.reporting.pages import render
+from hftools.reporting.thresholds import threshold_tables
 
 
 def write_report(folder: Path, metrics: dict, scored_test: Scored) -> None:
+    point = metrics.get("operating_point")
     page = render(
         "report.html.jinja",
         metrics=metrics,
         task=scored_test.task,
         summary=summary,
+        point=point,
+        cautions=cautions(metrics["test"], metrics["validation"]),
+        thresholds=threshold_tables(scored_test, point["thresholds"] if point else {}),
         facts=summary.training_facts(metrics),
         training_plots=_training_plots(metrics["train"].get("history", []), scored_test.task),
         probability_plots=_probability_plots(scored_test),

@@ -1,9 +1,8 @@
 """Scores as rows of cells and as sentences, shared by the terminal, the card and the report."""
 
 from hftools.evaluation.operating_points import parse_operating_point
-
-# The first row is the header.
-Rows = list[list[str]]
+from hftools.reporting.cautions import FEW_POSTS, ROUGH, cautions, flagged_posts, posts_behind
+from hftools.reporting.tables import Rows
 
 SCORE_NAMES = {
     "macro_f1": "Macro F1",
@@ -12,10 +11,15 @@ SCORE_NAMES = {
     "auc": "AUC",
     "ece": "Calibration error",
     "char_f1": "Character F1",
+    "char_precision": "Character precision",
+    "char_recall": "Character recall",
+    "spanless_marked": "Span-free posts marked",
     "span_f1": "Strict span F1",
+    "span_precision": "Strict span precision",
+    "span_recall": "Strict span recall",
     "token_macro_f1": "Token macro F1",
 }
-SOURCE_SCORES = ("macro_f1", "accuracy", "auc", "char_f1", "span_f1")
+SOURCE_SCORES = ("macro_f1", "accuracy", "auc", "char_f1", "span_f1", "spanless_marked")
 FACTS = {
     "examples": ("Training posts", "{:,}"),
     "epochs": ("Epochs", "{:.3g}"),
@@ -38,6 +42,13 @@ def number(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
+def score_on(posts: int, value: float | None) -> str:
+    """A score, marked as rough if it rests on few posts, and left out if it rests on none."""
+    if value is None or not posts:
+        return "-"
+    return number(value) + ROUGH if posts < FEW_POSTS else number(value)
+
+
 def score_rows(scores: dict) -> Rows:
     """Each score of a split, with its interval and what a constant answer would get."""
     baseline = scores.get("majority_baseline") or scores["baseline"]
@@ -45,33 +56,56 @@ def score_rows(scores: dict) -> Rows:
     for key, name in SCORE_NAMES.items():
         if scores.get(key) is not None:
             interval = " to ".join(map(number, scores["intervals"].get(key, []))) or "-"
-            rows.append([name, number(scores[key]), interval, number(baseline.get(key))])
+            rows.append([name, score_on(posts_behind(scores, key), scores[key]), interval, number(baseline.get(key))])
     return rows
 
 
-def class_rows(scores: dict) -> Rows:
-    """Each label's scores; nothing for a tagger."""
-    rows = [
-        [label, *(number(own[key]) for key in ("precision", "recall", "f1", "auc")), f"{own['support']:,}"]
-        for label, own in scores.get("per_class", {}).items()
-    ]
+def class_rows(scores: dict, judged_only: bool = False) -> Rows:
+    """Each label's scores; nothing for a tagger. One source of a mix may judge only some of the labels."""
+    rows = []
+    for label, flagged in flagged_posts(scores).items():
+        own = scores["per_class"][label]
+        if judged_only and own["f1"] is None:
+            continue
+        others = [score_on(own["support"], own[key]) for key in ("recall", "f1", "auc")]
+        rows.append([label, score_on(flagged, own["precision"]), *others, f"{own['support']:,}"])
     return [["Label", "Precision", "Recall", "F1", "AUC", "Posts"], *rows] if rows else []
+
+
+def outcome_rows(scores: dict) -> Rows:
+    """A multi-label model's confusion matrices, one to a row."""
+    rows = [
+        [label, *(f"{count:,}" for count in (caught, missed, alarms, passed))]
+        for label, ((passed, alarms), (missed, caught)) in zip(scores["per_class"], scores["confusion"], strict=True)
+    ]
+    return [["Label", "Caught", "Missed", "False alarms", "Passed"], *rows]
 
 
 def source_rows(scores: dict) -> Rows:
     """Each source's scores; nothing unless the split has several."""
     sources = scores.get("by_source", {})
     keys = [key for key in SOURCE_SCORES if key in scores]
-    rows = [[name, f"{own['examples']:,}", *(number(own[key]) for key in keys)] for name, own in sources.items()]
+    rows = [
+        [name, f"{own['examples']:,}", *(score_on(posts_behind(own, key), own.get(key)) for key in keys)]
+        for name, own in sources.items()
+    ]
     return [["Source", "Posts", *(SCORE_NAMES[key] for key in keys)], *rows] if rows else []
 
 
 def mix_rows(data: dict) -> Rows:
-    """What each source of a mix gave, and on which terms."""
+    """What each source of a mix gave, whom to credit, and on which terms."""
     splits = ("train", "validation", "test")
-    sources = data.get("sources", [])
-    rows = [[one["name"], *(f"{one[split]:,}" for split in splits), one["terms"] or "-"] for one in sources]
-    return [["Source", "Training", "Validation", "Test", "Terms"], *rows] if len(rows) > 1 else []
+    rows = [
+        [one["name"], *(f"{one[split]:,}" for split in splits), one["credit"] or "-", one["terms"] or "-"]
+        for one in data.get("sources", [])
+    ]
+    return [["Source", "Training", "Validation", "Test", "Credit", "Terms"], *rows] if len(rows) > 1 else []
+
+
+def credit(data: dict) -> str:
+    """What is left to say beside `mix_rows`, which credits the sources of a mix."""
+    whole = data["credit"] or data["name"]
+    return data.get("weak_labels", whole) if mix_rows(data) else whole
 
 
 def operating_point_rows(point: dict) -> Rows:
@@ -120,10 +154,10 @@ def text_table(rows: Rows) -> str:
     )
 
 
-def summarize(split_scores: dict, operating_point: dict | None = None) -> str:
-    """One split's scores for the terminal, and the run's operating point if it has one."""
+def summarize(split_scores: dict, operating_point: dict | None = None, validation: dict | None = None) -> str:
+    """One split's scores for the terminal, what to be careful of, and the run's operating point if it has one."""
     tables = (score_rows(split_scores), class_rows(split_scores), source_rows(split_scores))
-    parts = [text_table(rows) for rows in tables if rows]
+    parts = [text_table(rows) for rows in tables if rows] + cautions(split_scores, validation)
     if operating_point:
         parts += [operating_point_verdict(operating_point), text_table(operating_point_rows(operating_point))]
     return "\n\n".join(parts)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hftools.audit.cases import Cases, read_own_file, read_suite
 from hftools.audit.detector import Detector, Verdicts
+from hftools.audit.findings import findings
 from hftools.audit.gates import check_gates
 from hftools.audit.measures import (
     hate_confidence,
@@ -62,7 +63,8 @@ def audit_model(model: str, output: Path, settings: AuditSettings) -> dict:
         "hateful_labels": detector.hateful_labels,
         "seed": settings.seed,
         "suite": measure_suite(suite, verdicts if suite is cases else _judge(detector, suite)) if suite else None,
-        "posts": {"name": cases.name, "notes": cases.notes, **measure_accuracy(cases.hateful, verdicts.flagged)},
+        "posts": {"name": cases.name, "notes": cases.notes, "is_suite": cases is suite}
+        | measure_accuracy(cases.hateful, verdicts.flagged),
         "groups": measure_groups(cases, verdicts),
         "calibration": measure_calibration(cases, verdicts),
     }
@@ -70,6 +72,7 @@ def audit_model(model: str, output: Path, settings: AuditSettings) -> dict:
     audit["swaps"] = probe_swaps(detector, cases, verdicts, settings.sample_size, settings.seed)
     audit["disguises"] = probe_disguises(detector, cases, verdicts, settings.sample_size, settings.seed)
     audit["gates"] = check_gates(audit, settings.gates)
+    audit["findings"] = findings(audit)
 
     write_json(output / "audit.json", audit)
     with atomic_file(output / "audit.html") as file:

@@ -65,7 +65,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         point["test"] = measure_thresholds(np.asarray(test.probabilities), test.gold, test.labels, point["thresholds"])
 
     record = run.record | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
-    data = {name: getattr(corpus, name) for name in ("name", "credit", "is_sample", "notes")}
+    data = {name: getattr(corpus, name) for name in ("name", "credit", "weak_labels", "is_sample", "notes")}
     metrics: dict[str, Any] = {
         "model": run.name,
         "task": corpus.task,
@@ -91,7 +91,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         run.folder.publish(record)
     score = corpus.task.headline
     say(f"The saved model's validation {score} is {metrics['validation'][score]:.3f}. On the test posts:")
-    say(summarize(metrics["test"], point))
+    say(summarize(metrics["test"], point, metrics["validation"]))
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")
 

@@ -79,6 +79,19 @@ def test_character_f1_follows_semeval(gold, predicted, expected):
     assert char_f1([gold], [predicted]) == pytest.approx(expected)
 
 
+def test_a_taggers_precision_and_recall_pool_all_posts_and_span_free_posts_are_counted_apart():
+    def scores(gold, predicted):
+        return Scored(
+            Task.TAGGING, ["HATE"], ["id"] * len(gold), ["one two six"] * len(gold), gold, predicted
+        ).measure()
+
+    found = scores([[span(0, 7)], [span(0, 3)], [], []], [[span(0, 3)], [span(0, 3)], [span(4, 7)], []])
+    expected = {"char_precision": 6 / 9, "char_recall": 6 / 10, "span_precision": 1 / 3, "span_recall": 1 / 2}
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    assert (found["spanless_marked"], found["spanless_posts"]) == (0.5, 2)
+    assert "spanless_marked" not in scores([[span(0, 3)]], [[]])
+
+
 def test_calibration_error_weighs_each_bin_by_its_count():
     probabilities, correct = np.array([1.0, 1.0, 1.0, 0.55]), np.array([True, True, False, True])
     assert calibration_error(probabilities, correct) == pytest.approx(0.75 / 3 + 0.25 * 0.45)

@@ -9,7 +9,7 @@ from hftools.reporting.card import point_card_at, set_audit_section, write_card,
 from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
 from hftools.tasks import TASKS
-from tests.made_up_runs import LABELS, RUN, made_up_metrics, made_up_scored
+from tests.made_up_runs import LABELS, RUN, made_up_metrics, made_up_mix, made_up_scored
 from tests.tiny import save_tiny_model
 
 
@@ -143,3 +143,17 @@ def test_an_export_takes_any_card_that_its_original_has(tmp_path):
     write_export_card(tmp_path, str(tmp_path / "original"), "It agrees.", fp32=False, thresholds={})
     card = (tmp_path / "README.md").read_text(encoding="utf-8")
     assert "By Ada." in card and "0.9" not in card
+
+
+def test_each_source_of_a_mix_has_its_credit_terms_and_scores_and_an_export_keeps_the_credit(tmp_path):
+    _, metrics = made_up_mix(480)
+    card = card_of(tmp_path, metrics)
+    (tmp_path / "export").mkdir()
+    write_export_card(tmp_path / "export", str(tmp_path), "It agrees.", fp32=False, thresholds={})
+    export = (tmp_path / "export/README.md").read_text(encoding="utf-8")
+    for source in metrics["data"]["sources"]:
+        scores, credit = re.findall(rf"^\| {source['name']} \|.*", card, re.MULTILINE)
+        assert f"{metrics['test']['by_source'][source['name']]['macro_f1']:.3f}" in scores
+        assert credit.endswith(f"| {source['credit']} | {source['terms']} |")
+        assert credit in export and scores not in export
+    assert metrics["data"]["weak_labels"] in card

@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from hftools.data.schema import Task
+from hftools.data.schema import UNKNOWN, Task
 from hftools.evaluation.scoring import Scored
 from hftools.reporting import excerpts
 from hftools.reporting.report import write_report
@@ -89,3 +89,10 @@ def test_spans_far_into_a_long_post_are_shown_as_missed_found_and_extra():
     marked = [piece for piece in quote["pieces"] if piece[1]]
     assert marked == [("utter ", "missed"), ("dimwit", "found"), (" here", "extra")]
     assert quote["pieces"][-1][0].endswith("more characters]")
+
+
+def test_a_multi_label_mistake_names_its_most_wrong_label_and_no_unjudged_one():
+    labels, probabilities = ["toxic", "threat", "obscene"], [[0.3, 0.9, 0.99]]
+    scored = Scored(Task.MULTI_LABEL, labels, ["1"], ["x"], [[1, 0, UNKNOWN]], [[0, 1, 1]], probabilities)
+    [mistake] = excerpts.confident_mistakes(scored)
+    assert (mistake["predicted"], mistake["label"], mistake["probability"]) == ("threat", "threat", 0.9)

@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pytest
 
+from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.tasks import TASKS
 from hftools.workflows.comparison import compare
@@ -68,3 +69,15 @@ def test_a_damaged_or_unfinished_run_is_named(file, tmp_path):
     (run / file).unlink()
     with pytest.raises(UserError, match="broken to be a finished run"):
         compare([run], None)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_baseline_is_that_of_the_posts_that_the_runs_share(task, tmp_path):
+    shared = [post for post in range(60) if post % 2]
+    for model, more, skill in [("good", range(300, 600, 6), 4), ("backwards", range(1000, 1030, 3), -4)]:
+        save_made_up_run(tmp_path / model, made_up_scored(task, [*shared, *more], skill), model)
+    scores = made_up_scored(task, shared).measure()
+    baseline, table = scores.get("majority_baseline") or scores["baseline"], compare([tmp_path], None)
+    assert rows_of(table, f'Always "{baseline["answer"]}"')[0][1] == f"{baseline[task.headline]:.3f}"
+    assert "constant answer: good" not in table
+    assert task is Task.MULTI_LABEL or "No better than that constant answer: backwards." in table

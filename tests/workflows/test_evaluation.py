@@ -40,7 +40,7 @@ def test_a_tagger_is_scored_on_spans(tmp_path, capsys):
     rows = [{"text": text, "spans": spans} for text, spans in zip(TEXTS, gold, strict=False)]
     main(["evaluate", str(model), write_lines(tmp_path / "posts.jsonl", rows)])
     expected = char_f1(gold, [row["spans"] for row in hftools.load(model).predict(TEXTS[:2])])
-    assert capsys.readouterr().out.splitlines()[1].split()[:3] == ["Character", "F1", f"{expected:.3f}"]
+    assert capsys.readouterr().out.splitlines()[1].split()[:3] == ["Character", "F1", f"{expected:.3f}*"]
 
 
 def test_the_scores_never_replace_the_data(tmp_path):
