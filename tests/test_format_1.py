@@ -1,6 +1,7 @@
 """Runs, exports and recipes of format 1. The archive was written by commit 17b2e7a, with its own answers."""
 
 import json
+import re
 import runpy
 import tarfile
 from pathlib import Path
@@ -89,3 +90,9 @@ def test_a_copied_recipe_trains_what_todays_does(stored, name, tiny_encoder, tmp
     )
     train(name, tmp_path / "today", *flags)
     assert (tmp_path / "copy/model.safetensors").read_bytes() == (tmp_path / "today/model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["lora", "custom", "tagger"])
+def test_a_stored_run_has_its_baseline_on_the_comparison_page(stored, name, tmp_path):
+    run("compare", stored / name, "--output", tmp_path / "comparison.html")
+    assert "<td>Always " in re.sub(r"<td [^>]*>", "<td>", (tmp_path / "comparison.html").read_text(encoding="utf-8"))
