@@ -51,6 +51,8 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(141)
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"error: {error}. This needs the full install: run `pip install .` in the hftools checkout.")
     except KeyboardInterrupt as stop:
         print("Interrupted.", file=sys.stderr)
         sys.exit(128 + (stop.args[0] if isinstance(stop, Terminated) else signal.SIGINT))

@@ -1,6 +1,7 @@
 """What a request must pass before a route sees it: the key, and the limits on its body."""
 
 import asyncio
+import re
 from hmac import compare_digest
 
 from starlette.datastructures import MutableHeaders
@@ -47,7 +48,7 @@ def _check_key(request: Request, api_key: str) -> None:
     offered = [
         request.query_params.get("key", ""),
         request.headers.get("x-goog-api-key", ""),
-        request.headers.get("authorization", "").removeprefix("Bearer "),
+        re.sub(r"(?i)^bearer +", "", request.headers.get("authorization", "")),
     ]
     if not any(compare_digest(key.encode(), api_key.encode()) for key in offered):
         raise Refusal(401, "The API key is missing or wrong. Send it as ?key=KEY or 'Authorization: Bearer KEY'.")

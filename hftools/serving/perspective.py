@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from hftools.data.spans import split_sentences
-from hftools.errors import UserError
 from hftools.serving.attributes import map_attributes
 from hftools.serving.refusals import ANALYZE_PATH, Refusal, check_post
 from hftools.serving.served_model import ServedModel
@@ -25,7 +23,7 @@ class Comment(_Message):
 
 
 class AttributeParameters(_Message):
-    score_threshold: float | None = Field(None, description="Scores under this are left out.")
+    score_threshold: float | None = Field(None, allow_inf_nan=False, description="Scores under this are left out.")
     score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] | None = None
 
 
@@ -35,7 +33,9 @@ class AnalyzeCommentRequest(_Message):
     comment: Comment | None = None
     requested_attributes: dict[str, AttributeParameters | None] | None = None
     span_annotations: bool | None = Field(None, description="Also score each sentence, or each span of the tagger.")
-    languages: list[str] | str | None = Field(None, description="Echoed. The server detects no language.")
+    languages: list[str] | str | None = Field(
+        None, description="Echoed, also as `detectedLanguages`: none is detected."
+    )
     client_token: str | None = Field(None, description="Echoed.")
     drop_unsupported_attributes: bool | None = Field(None, description="Leave out what the model does not score.")
 
@@ -44,11 +44,9 @@ class Perspective:
     """Turns a request into calls of the model, and its rows into Perspective's reply."""
 
     def __init__(self, model: ServedModel, settings: Settings) -> None:
-        if model.task.per_token and settings.attributes:
-            raise UserError("--attributes needs a classifier as MODEL, found a tagger. Give the tagger as --tagger.")
         self.model = model
         self.language = settings.language
-        self.attributes = {} if model.task.per_token else map_attributes(model.labels, settings.attributes)
+        self.attributes = map_attributes(model.scored_labels, settings.attributes)
 
     async def analyze(self, request: AnalyzeCommentRequest) -> dict:
         text = request.comment.text if request.comment else None
@@ -72,7 +70,8 @@ class Perspective:
             if entry:
                 scores[attribute] = entry
         languages = [request.languages] if isinstance(request.languages, str) else request.languages
-        reply = {"attributeScores": scores, "languages": languages or [self.language]}
+        languages = languages or [self.language]
+        reply = {"attributeScores": scores, "languages": languages, "detectedLanguages": languages}
         return reply | ({"clientToken": request.client_token} if request.client_token else {})
 
     def _thresholds(self, request: AnalyzeCommentRequest) -> dict[str, float]:
@@ -101,9 +100,7 @@ class Perspective:
         return spans
 
     def _score(self, row: dict, attribute: str) -> dict:
-        values = [row["scores"][label] for label in self.attributes[attribute]]
-        value = float(self.model.task.any_of(np.array(values)))
-        return {"value": value, "type": "PROBABILITY"}
+        return {"value": self.model.score_of(row, self.attributes[attribute]), "type": "PROBABILITY"}
 
 
 def utf16_length(text: str) -> int:

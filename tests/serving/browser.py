@@ -1,8 +1,7 @@
-"""Headless Chromium. For a screenshot of a running server: python -m tests.serving.browser URL POST OUT.png"""
+"""Headless Chromium."""
 
 import os
 import shutil
-import sys
 
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
@@ -12,6 +11,7 @@ DRIVER = shutil.which("chromedriver")
 FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server"),
+    "--disable-features=BackForwardCache",  # Back then loads the page anew, which is the harder case.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
@@ -36,12 +36,13 @@ def type_post(browser, text):
     wait_for(browser, "document.body.dataset.scored === document.getElementById('post').value")
 
 
-if __name__ == "__main__":
-    url, post, output = sys.argv[1:]
-    with open_browser() as browser:
-        browser.get(url)
-        type_post(browser, post)
-        height = browser.execute_script("return document.documentElement.offsetHeight")
-        size = {"width": 780, "height": height, "deviceScaleFactor": 1.5, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        browser.save_screenshot(output)
+def resize(browser, width, height, scale=1):
+    size = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+
+def prefer(browser, scheme):
+    """A light or a dark theme, without animations."""
+    features = {"prefers-color-scheme": scheme, "prefers-reduced-motion": "reduce"}
+    media = [{"name": name, "value": value} for name, value in features.items()]
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": media})

@@ -7,22 +7,32 @@ from contextlib import contextmanager
 
 import httpx
 import numpy as np
-import uvicorn
 
 from hftools.data.schema import Task
 from hftools.inference.predictors import Classifier, Tagger, paired
 from hftools.serving.app import create_app
-from hftools.serving.server import listen
+from hftools.serving.server import create_server, listen
 from hftools.serving.settings import Settings
 
 JIGSAW = ["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"]
+MODERATION = ["toxic", "hate", "insult", "threat", "obscene"]
+MODERATION += [f"target_{group}" for group in ("race", "religion", "gender", "sexuality", "origin", "disability")]
 
 
-class WordClassifier:
+def naming_classifier(labels=MODERATION, task=Task.MULTI_LABEL, **thresholds):
+    """A label scores 0.8 in a post that has it as a word, else 0.1."""
+
+    def score(texts):
+        return np.array([[0.8 if label in text.split() else 0.1 for label in labels] for text in texts])
+
+    return Classifier(task, list(labels), score, thresholds)
+
+
+class WordClassifier(Classifier):
     """Its first label scores 0.9 on "idiot", else the post's length in thousandths. It stalls while `gate` is clear."""
 
     def __init__(self, labels=JIGSAW, task=Task.MULTI_LABEL):
-        self.labels, self.task = list(labels), task
+        super().__init__(task, list(labels), self.table, {})
         self.batches = []
         self.gate = threading.Event()
         self.gate.set()
@@ -33,6 +43,9 @@ class WordClassifier:
         if any("crash" in text for text in texts):
             raise RuntimeError(f"cannot score {texts}")
         return [self.row(text) for text in texts]
+
+    def table(self, texts):
+        return np.array([[*self.row(text)["scores"].values()] for text in texts])
 
     def row(self, text):
         first = 0.9 if "idiot" in text else len(text) % 500 / 1000
@@ -59,16 +72,12 @@ def wait_until(condition):
 
 
 @contextmanager
-def serving(model, tagger=None, **flags):
+def serving(model, tagger=None, port=0, **flags):
     """A client of a server that runs on a free loopback port."""
     if tagger:
-        row, labels = model.row, model.labels
-        scores = Classifier(
-            model.task, labels, lambda texts: np.array([[*row(text)["scores"].values()] for text in texts]), {}
-        )
-        model = paired(scores, tagger)
-    settings = Settings(port=0, **flags)
-    server = uvicorn.Server(uvicorn.Config(create_app(model, settings), log_config=None, ws="none"))
+        model = paired(Classifier(model.task, model.labels, model.score, model.thresholds), tagger)
+    settings = Settings(port=port, **flags)
+    server = create_server(create_app(model, settings))
     with listen(settings) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -5,7 +5,7 @@ import pytest
 
 from hftools.errors import UserError
 from hftools.serving import admission
-from hftools.serving.settings import MAX_BODY_BYTES, MAX_POST_BYTES, MAX_POSTS
+from hftools.serving.settings import MAX_BODY_BYTES, MAX_POST_BYTES, MAX_POSTS, Settings
 from tests.serving.support import WordClassifier, WordTagger, serving, wait_until
 
 MODEL = WordClassifier()
@@ -118,7 +118,9 @@ def test_the_key_guards_scores_and_metrics_but_not_health():
 
         assert [status(), status(params={"key": "sésame"}), client.get("/metrics").status_code] == [401] * 3
         assert status(params={"key": "sesame"}) == 200
-        assert status(headers={"Authorization": "Bearer sesame"}) == 200
+        for scheme in ("Bearer", "bearer", "BEARER "):
+            assert status(headers={"Authorization": f"{scheme} sesame"}) == 200
+            assert status(headers={"Authorization": f"{scheme} SESAME"}) == 401
         assert status(headers={"X-Goog-Api-Key": "sesame"}) == 200
         assert client.get("/health").json()["needs_key"]
 
@@ -131,3 +133,22 @@ def test_metrics_count_requests_without_naming_unknown_paths():
     assert 'hftools_requests_total{route="/predict",status="200"} 1.0' in metrics
     assert 'hftools_requests_total{route="other",status="404"} 1.0' in metrics
     assert 'hftools_batch_posts_sum{model="model"} 2.0' in metrics
+
+
+def test_only_named_origins_may_read_replies_and_refusals(client):
+    def reader(client, origin):
+        reply = client.post("/predict", json={"text": "a"}, headers={"Origin": origin})
+        return reply.status_code, reply.headers.get("Access-Control-Allow-Origin")
+
+    assert reader(client, "https://forum.example") == (200, None)
+    with serving(MODEL, api_key="sesame", allowed_origins=("https://forum.example",)) as guarded:
+        assert reader(guarded, "https://forum.example") == (401, "https://forum.example")
+        assert reader(guarded, "https://other.example") == (401, None)
+
+
+@pytest.mark.parametrize(
+    "origin", ["*", "null", "forum.example", "https://forum.example/", "https://*.example", "https://a.example:443"]
+)
+def test_an_origin_that_no_browser_would_send_is_refused(origin):
+    with pytest.raises(UserError, match="--allow_origin expects"):
+        Settings(allowed_origins=(origin,))

@@ -45,6 +45,7 @@ def test_googles_client_works_with_only_its_url_changed():
                 "TOXICITY": {"summaryScore": score, "spanScores": [{"begin": 0, "end": 9, "score": score}]}
             },
             "languages": ["en"],
+            "detectedLanguages": ["en"],
             "clientToken": "t1",
         }
         with pytest.raises(HttpError) as refusal:
@@ -64,7 +65,7 @@ def test_jigsaws_six_labels_map_to_their_attributes(client):
         "INSULT": scores["insult"],
         "IDENTITY_ATTACK": scores["identity_hate"],
     }
-    assert reply["languages"] == ["de"]
+    assert reply["languages"] == reply["detectedLanguages"] == ["de"]
 
 
 def test_sentences_are_scored_with_utf16_offsets(client):
@@ -104,6 +105,8 @@ def test_an_unscored_attribute_is_dropped_only_on_request(client):
         (request(attributes={"\ud800": {}}), "INVALID_REQUEST"),
         (request(clientToken="\ud800"), "INVALID_REQUEST"),
         (request(languages=["\ud800"]), "INVALID_REQUEST"),
+        (request(attributes={"TOXICITY": {"scoreThreshold": float("nan")}}), "INVALID_REQUEST"),
+        (request(attributes={"TOXICITY": {"scoreThreshold": "NaN"}}), "INVALID_REQUEST"),
         (request(["a"]), "INVALID_REQUEST"),
     ],
 )
