@@ -39,7 +39,7 @@ class DataArguments:
         None, "Rename or merge labels: HOF=hate,NOT=nothate. NAME:HOF=hate applies to one data set of a mix."
     )
     validation_size: float = _flag(0.15, "The share of the training data held out when no validation data is given.")
-    test_size: float = _flag(0.2, "The share of the data held out when no labelled test data is given.")
+    test_size: float = _flag(0.2, "The share of the data held out when no labelled test data is given; or 0.")
     split_seed: int = _flag(42, "The seed of the splits, which --seed does not change.")
     max_train_samples: int | None = _flag(None, "Train on a stratified sample of at most this many posts.")
     id_column: str | None = _flag(None, "The column that holds the ids, if it cannot be inferred.")
@@ -53,11 +53,12 @@ class DataArguments:
     min_votes: str | None = _flag(None, "The label columns count votes, and a label takes this many.")
     annotator_columns: str | None = _flag(None, "Columns with one annotator's vote each. The majority is the label.")
     majority_vote: bool | None = _flag(None, "Whether rows with the same text are votes. Default: if they look so.")
+    abusive_only: bool = _flag(False, "Leave out the harmless posts, and learn only to tell the kinds of abuse apart.")
     all_posts_new: bool = _flag(False, "--model is a run with no record of its posts, and saw none of these.")
 
     def __post_init__(self) -> None:
         for name in ("validation_size", "test_size"):
-            if not 0 < getattr(self, name) < 1:
+            if not (0 < getattr(self, name) < 1 or (name == "test_size" and self.test_size == 0)):
                 raise UserError(f"--{name} is a share between 0 and 1, such as 0.2, but got {getattr(self, name)}.")
         if self.max_train_samples is not None and self.max_train_samples < 2:
             raise UserError(f"--max_train_samples must be at least 2, but got {self.max_train_samples}.")

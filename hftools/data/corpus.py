@@ -16,8 +16,9 @@ from hftools.data.examples import Labelled
 from hftools.data.fixed_columns import require_every_label, to_dataset, to_datasets, to_items
 from hftools.data.history import History
 from hftools.data.labelled import read_held_out, translated
+from hftools.data.labels import harmless_label
 from hftools.data.language import is_english
-from hftools.data.mixing import aligned, read_mix
+from hftools.data.mixing import Mix, aligned, read_mix
 from hftools.data.partition import Partition, fingerprint
 from hftools.data.posts import Post, read_posts
 from hftools.data.reading import Reading
@@ -56,11 +57,19 @@ class Corpus:
     original_train: Dataset | None = None
     # Which labels come from a model, for the card.
     weak_labels: str = ""
+    # Whether no posts are kept for testing alone. `test` then holds the validation posts.
+    test_is_validation: bool = False
+    # The harmless label, under --abusive_only.
+    left_out_label: str | None = None
 
     @property
     def credit(self) -> str:
         credits = dict.fromkeys(source.attribution or source.name for source in self.sources)
         return ". ".join(filter(None, ["; ".join(credits), self.weak_labels]))
+
+    @property
+    def distinct_splits(self) -> dict[str, Dataset]:
+        return {name: self.splits[name] for name in (SPLITS[:2] if self.test_is_validation else SPLITS)}
 
     @property
     def train_posts(self) -> Dataset:
@@ -84,7 +93,7 @@ class Corpus:
 
     def source_facts(self) -> list[dict[str, Any]]:
         """Each source's name, credit and terms, and its count of posts in each split."""
-        splits = {**self.splits, "train": self.train_posts}
+        splits = {**self.distinct_splits, "train": self.train_posts}
         counts = {name: Counter(split["source"][:]) for name, split in splits.items() if "source" in split.features}
         return [
             {"name": one.name, "credit": one.credit, "terms": one.terms}
@@ -103,6 +112,9 @@ def load_corpus(
     """
     name, sources = find_sources(arguments)
     mix, descriptions = read_mix(sources, task), [source.description for source in sources]
+    left_out_label = harmless_label(mix.labels) if arguments.abusive_only else None
+    if arguments.abusive_only:
+        mix = _without_label(mix, left_out_label)
     own_files = {part.split: part for source in sources for part in source.parts if part.is_own_file}
     given = {piece.split for piece in mix.pieces if piece.split in own_files and not piece.from_training_file}
     partition = Partition({split: [] for split in SPLITS}, mix.task, mix.labels, arguments, history or History())
@@ -125,6 +137,10 @@ def load_corpus(
     partition.complete(lacking)
     if not for_folds:
         partition.keep_to_size(descriptions)
+    if test_is_validation := arguments.test_size == 0 and not partition.items["test"]:
+        partition.items["test"] = partition.items["validation"]
+    elif arguments.test_size == 0 and "test" not in given:
+        partition.notes.append("The data's own test posts stay held out. --split_column none frees a split column's.")
     corpus = Corpus(
         to_datasets(partition, descriptions),
         mix.task,
@@ -136,6 +152,8 @@ def load_corpus(
         drawn_from=lacking,
         test_is_given=len(lacking["test"]) < len(trained),
         history=partition.history,
+        test_is_validation=test_is_validation,
+        left_out_label=left_out_label,
     )
     if replaced:
         corpus = without_posts(corpus, (item.text for item in replaced), "the rows that were left out")
@@ -144,14 +162,31 @@ def load_corpus(
     corpus = replace(corpus, unlabelled_test=arguments.test_file, test_options=own_files["test"].reading.options)
     test_name, notes = Path(arguments.test_file).name, list(corpus.notes)
     texts = [post.text for post in corpus.unlabelled_posts(notes.append)]
-    if for_folds:
-        notes.append(f"Folds write no submission for {test_name}. For one, train without --folds.")
     return without_posts(replace(corpus, notes=notes), texts, test_name)
 
 
+def _without_label(mix: Mix, harmless: str | None) -> Mix:
+    if mix.task is not Task.SINGLE_LABEL or harmless is None or len(mix.labels) < 3:
+        raise UserError(
+            "--abusive_only needs one label a post: a harmless one such as NONE, and two or more kinds of abuse. "
+            f"The labels are {', '.join(mix.labels)}. Pass another --label_column, or leave it out."
+        )
+    pieces, left_out = [], 0
+    for piece in mix.pieces:
+        kept = [example for example in piece.labelled.examples if example.target != harmless]
+        left_out += len(piece.labelled.examples) - len(kept)
+        pieces.append(replace(piece, labelled=replace(piece.labelled, examples=kept)))
+    note = f"Left out posts with the label {harmless} (--abusive_only): {left_out:,}."
+    return Mix(mix.task, [label for label in mix.labels if label != harmless], pieces, [*mix.notes, note])
+
+
 def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Corpus]:
-    """Pool all but a test set that was given. Each fold in turn is `test`, and the rest is split afresh."""
-    pool = [item for split in (SPLITS[:2] if corpus.test_is_given else SPLITS) for item in _split_items(corpus, split)]
+    """Pool all but a test set that was given. Each fold in turn is `test`, and the rest is split afresh.
+
+    With a test size of 0, the fold is also `validation`, so all the rest is learnt.
+    """
+    pooled = SPLITS[:2] if corpus.test_is_given or corpus.test_is_validation else SPLITS
+    pool = [item for split in pooled for item in _split_items(corpus, split)]
     barred = corpus.history.barred("test", pool)
     if not 2 <= k <= (most := count_units(pool, barred)):
         unit = "group" if any(item.group for item in pool) else "distinct post"
@@ -161,20 +196,41 @@ def make_folds(corpus: Corpus, k: int, arguments: DataArguments) -> Iterator[Cor
     for number, (rest, fold) in enumerate(folds(pool, corpus.task, k, arguments.split_seed, barred), 1):
         items = {"train": rest, "validation": [], "test": fold}
         partition = Partition(items, corpus.task, corpus.labels, arguments, corpus.history)
-        partition.draw("validation")
+        if arguments.test_size:
+            partition.draw("validation")
         copies = len(pool) - sum(map(len, partition.items.values()))
         partition.keep_to_size(sources)
+        if not arguments.test_size:
+            partition.items["validation"] = fold
         splits = to_datasets(partition, sources)
-        note = f"Fold {number} of {k} splits the posts afresh: {describe_sizes(splits)}."
+        resplit = replace(corpus, splits=splits, unlabelled_test=None, test_is_validation=not arguments.test_size)
+        note = f"Fold {number} of {k} splits the posts afresh: {describe_sizes(resplit)}."
         note += f" Left out further copies of held-out posts: {copies:,}." if copies else ""
-        resplit = replace(corpus, splits=splits, notes=[*corpus.notes, *partition.notes, note], unlabelled_test=None)
+        resplit = replace(resplit, notes=[*corpus.notes, *partition.notes, note])
         for source, keys in corpus.never_trained_on.items():
             resplit = _without_keys(resplit, keys, source)
         yield resplit
 
 
-def describe_sizes(splits: DatasetDict) -> str:
-    return ", ".join(f"{len(split):,} {name}" for name, split in splits.items())
+def describe_sizes(corpus: Corpus) -> str:
+    return ", ".join(f"{len(split):,} {name}" for name, split in corpus.distinct_splits.items())
+
+
+def without_test(corpus: Corpus) -> Corpus:
+    """For a run that is only a step towards another, and must not look at the test posts."""
+    splits = DatasetDict({**corpus.splits, "test": corpus.splits["validation"]})
+    return replace(corpus, splits=splits, test_is_validation=True, unlabelled_test=None)
+
+
+def with_validation_learnt(corpus: Corpus) -> Corpus:
+    """The validation posts join the training posts, except those that may not be trained on."""
+    tested = [] if corpus.test_is_validation else corpus.splits["test"]["text"][:]
+    barred = set(map(duplicate_key, tested)).union(*corpus.never_trained_on.values())
+    rows = [row for row in corpus.splits["validation"].to_list() if duplicate_key(row["text"]) not in barred]
+    train = corpus.splits["train"]
+    splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(train.to_list() + rows, features=train.features)})
+    note = f"After a rehearsal without them, the model also learns {len(rows):,} validation posts (--refit)."
+    return replace(corpus, splits=splits, notes=[*corpus.notes, note])
 
 
 def with_posts(corpus: Corpus, posts: Iterable[tuple[str, Any]], source: Description) -> Corpus:

@@ -32,6 +32,11 @@ class History:
         validated, tested = self.validated | other.validated, self.tested | other.tested
         return History(learnt, validated - learnt, tested - learnt, self.unlisted + other.unlisted)
 
+    @property
+    def leaves_nothing_out(self) -> bool:
+        """Whether next to no posts were left unlearnt to validate or test on, as after folds or a refit."""
+        return bool(self.learnt) and (not self.tested or 100 * len(self.validated) < len(self.learnt))
+
     def barred(self, split: str, items: list[Item]) -> set[str]:
         """The keys that may not be drawn for this split. Validation posts set thresholds, so they are not tested on."""
         return keys_among(items, self.learnt | (self.validated - self.tested) if split == "test" else self.learnt)

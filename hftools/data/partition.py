@@ -40,7 +40,7 @@ class Partition:
         if known := keys_among(self.items["train"], self.history.learnt):
             self.notes.append(f"Posts that --model has learnt from, which are not held out: {len(known):,}.")
         for split in ("test", "validation"):
-            if lacking[split]:
+            if lacking[split] and getattr(self.arguments, f"{split}_size"):
                 held, copies = self.draw(split, lacking[split])
                 left_out = f" Left out their copies: {copies:,}." if copies else ""
                 self.notes.append(f"Held out for {split}: {held:,}.{left_out}")

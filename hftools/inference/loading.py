@@ -85,9 +85,13 @@ def load_alone(model: str | os.PathLike[str], trust_remote_code: bool, device: s
 
         return predictor_for(open_export(folder))
     if folder.exists() and not (folder / "config.json").is_file():
-        inside = min(folder.glob("*/config.json"), default=None)
-        advice = f" Pass one of the runs inside it, such as {inside.parent}." if inside else ""
-        raise UserError(f"Expected a finished run or an export in {folder}, but it has no config.json.{advice}")
+        from hftools.inference.ensembles import member_runs, open_ensemble
+
+        if member_runs(folder):
+            return open_ensemble(folder, lambda run: load(run, trust_remote_code, device=device, fp32=fp32))
+        raise UserError(
+            f"Expected a finished run, an export or a folder of runs in {folder}, but it has no config.json."
+        )
     if (folder / BASELINE_FILE).is_file():
         from hftools.models.baselines import Baseline
 

@@ -8,6 +8,7 @@ from hftools.errors import UserError
 
 BASELINE_FILE = "model.skops"
 EXPORT_FILE = "export.json"
+ENSEMBLE_FILE = "ensemble.json"
 # Inside a classifier's folder: a tagger that marks the words of the posts that it flags.
 TAGGER_FOLDER = "spans"
 

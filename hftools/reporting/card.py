@@ -122,8 +122,9 @@ def with_valid_metadata(card_text: str) -> str:
 def _metadata(model: str, data: str, metrics: dict, run: dict) -> ModelCardData:
     pipeline = Task.named(metrics["task"]).pipeline
     data_id = _dataset_id(data)
+    split = "validation" if metrics.get("test_is_validation") else "test"
     results = [
-        EvalResult(pipeline, data_id, data, key, round(score, 4), dataset_split="test", metric_name=name)
+        EvalResult(pipeline, data_id, data, key, round(score, 4), dataset_split=split, metric_name=name)
         for key, name in summary.SCORE_NAMES.items()
         if (score := metrics["test"].get(key)) is not None
     ]

@@ -100,6 +100,8 @@ def _notes(ranking: Ranking) -> list[str]:
         notes.append("Gaps come from a paired bootstrap over test posts and seeds; p is for each pair on its own.")
     if ranking.gaps and min(counts) == test_sets:
         notes.append("Where a model has one seed, the interval leaves out the luck of that seed.")
+    if any(run.metrics.get("test_is_validation") for contender in ranking.contenders for run in contender.runs):
+        notes.append("Some scores are on the validation posts that chose a run's checkpoint, so they run high.")
     if any(run.metrics["data"]["is_sample"] for contender in ranking.contenders for run in contender.runs):
         notes.append("These runs used the bundled sample, so their scores say nothing about real posts.")
     return notes

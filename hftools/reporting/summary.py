@@ -111,7 +111,7 @@ def credit(data: dict) -> str:
 def operating_point_rows(point: dict) -> Rows:
     rows = [["Label", "Split", "Threshold", "Precision", "Recall", "False positives", "Flagged"]]
     for label, threshold in point["thresholds"].items():
-        for split in ("validation", "test"):
+        for split in filter(point.get, ("validation", "test")):
             reached = point[split][label]
             rates = [number(reached["precision"]), number(reached["recall"]), f"{reached['false_positive_rate']:.1%}"]
             rows.append([label, split, number(threshold), *rates, f"{reached['flagged']:,}"])
@@ -134,6 +134,8 @@ def operating_point_verdict(point: dict) -> str:
     subject = f'The operating point "{point["request"]}"'
     if not point["met"]:
         return f"{subject} could NOT be reached on validation data. At the nearest threshold, {misses('validation')}."
+    if "test" not in point:
+        return f"{subject} was met on validation data. There was no test data to check it on."
     if misses("test"):
         return f"{subject} was met on validation data, but NOT on test data, where {misses('test')}."
     return f"{subject} was met on validation data, and held on test data."

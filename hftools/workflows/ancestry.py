@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from hftools.console import say
@@ -12,6 +14,7 @@ from hftools.data.reading import split_entries
 from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
+from hftools.inference.ensembles import member_runs
 from hftools.models.names import find_model
 from hftools.workflows.ownership import HISTORY_FILE, read_record
 
@@ -30,7 +33,7 @@ def history_of(models: Iterable[str], task: Task) -> History:
 def save_history(folder: Path, corpus: Corpus) -> None:
     splits = (corpus.train_posts, corpus.splits["validation"], corpus.splits["test"])
     learnt, validated, tested = (hashes(map(duplicate_key, split["text"][:])) for split in splits)
-    history = corpus.history | History(learnt, validated, tested)
+    history = corpus.history | History(learnt, validated, frozenset() if corpus.test_is_validation else tested)
     content = {name: sorted(getattr(history, name)) for name in _LISTS}
     content["unlisted"] = [run._asdict() for run in history.unlisted]
     (folder / HISTORY_FILE).write_text(json.dumps(content), encoding="utf-8")
@@ -40,7 +43,7 @@ def _read(folder: Path, descendants: set[Path]) -> History:
     if (folder / HISTORY_FILE).is_file():
         return _read_lists(folder / HISTORY_FILE)
     if not (record := read_record(folder)):
-        return History()
+        return reduce(or_, (_read(run, descendants) for run in member_runs(folder)), History())
     if not (folder / PREDICTIONS_FILE).is_file():
         say(f"Warning: {folder} has no {PREDICTIONS_FILE}, so posts that it learnt from may be tested on.")
         return History()

@@ -20,7 +20,8 @@ from hftools.data.posts import read_posts
 from hftools.data.schema import Task
 from hftools.errors import UserError, require_at_least
 from hftools.files.options import TableOptions
-from hftools.inference.loading import refuse_unless_checkpoint
+from hftools.inference.ensembles import member_runs
+from hftools.inference.loading import load, refuse_unless_checkpoint
 from hftools.inference.predictors import Classifier, predictor_for
 from hftools.inference.sharding import sharded
 from hftools.inference.torch_runtime import open_for_inference, to_network
@@ -30,7 +31,7 @@ from hftools.models.student import build_student
 from hftools.tokenization.subwords import with_cleaning
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.launch import Recipe, launch
-from hftools.workflows.ownership import METRICS_FILE
+from hftools.workflows.ownership import METRICS_FILE, read_record
 from hftools.workflows.run import Run
 
 MAX_WORDS = 30_000
@@ -55,9 +56,15 @@ def requested_operating_point(teacher: str) -> dict[str, str]:
         return {}  # Other people's models have no such file.
 
 
+def leading_run(teacher: str) -> str:
+    """The teacher or, of a folder of runs, the first on an encoder. A student takes its tokenizer and embeddings."""
+    runs = sorted(member_runs(Path(teacher)), key=lambda run: read_record(run).get("kind") in ("custom", "sklearn"))
+    return leading_run(str(runs[0])) if runs else teacher
+
+
 def distill(teacher: str, argv: list[str]) -> None:
-    refuse_unless_checkpoint(teacher)
-    defaults = STUDENT_DEFAULTS | {"teacher": teacher} | requested_operating_point(teacher)
+    refuse_unless_checkpoint(leading_run(teacher))
+    defaults = STUDENT_DEFAULTS | {"teacher": teacher} | requested_operating_point(leading_run(teacher))
     steps = partial(train, teacher)
     launch(
         Recipe(
@@ -74,8 +81,11 @@ def distill(teacher: str, argv: list[str]) -> None:
 
 
 def train(source: str, run: Run) -> HateTrainer:
-    network, tokenizer, signature = open_for_inference(source, run.model.trust_remote_code)
-    teacher = predictor_for(to_network(network, tokenizer, signature, str(run.training.device)))
+    network, tokenizer, signature = open_for_inference(leading_run(source), run.model.trust_remote_code)
+    if leading_run(source) == source:
+        teacher = predictor_for(to_network(network, tokenizer, signature, str(run.training.device)))
+    else:
+        teacher = load(source, run.model.trust_remote_code, device=str(run.training.device))
     if not isinstance(teacher, Classifier):
         raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
     columns = teacher_columns(teacher, run.corpus)
@@ -93,7 +103,9 @@ def train(source: str, run: Run) -> HateTrainer:
     say(f"The teacher is scoring {len(texts):,} posts.")
     scores = np.array(sharded(teacher.probabilities, texts))[:, columns]
     soft_labels = Dataset.from_dict({"text": texts, run.corpus.task.column: scores})
-    trainer = HateTrainer(model, run.training, soft_labels, run.corpus.splits["validation"], tokenizer)
+    trainer = HateTrainer(
+        model, run.training, soft_labels, run.corpus.splits["validation"], tokenizer, callbacks=run.callbacks
+    )
     trainer.train(resume_from_checkpoint=run.checkpoint)
     return trainer
 

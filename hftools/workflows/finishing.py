@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from datasets import Dataset
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from hftools.console import say
-from hftools.data.writers import write_predictions
+from hftools.data.duplicates import duplicate_key
+from hftools.data.history import hashes
 from hftools.evaluation.operating_points import fit_operating_point, measure_thresholds
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored, score_split
 from hftools.evaluation.subsets import measure_with_sources
@@ -32,10 +34,11 @@ from hftools.training.checkpoints import saving_to
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.ancestry import save_history
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE
-from hftools.workflows.prediction import predict_posts
 from hftools.workflows.promise import check_promise, trained_answers
+from hftools.workflows.refitting import rehearsed_answers
 from hftools.workflows.run import Run
 from hftools.workflows.run_folder import write_json
+from hftools.workflows.submission import write_submission
 
 
 def extra_files(run: Run) -> list[str]:
@@ -51,17 +54,20 @@ def extra_files(run: Run) -> list[str]:
     return names
 
 
-def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
+def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: dict[str, Any]) -> None:
     folder, corpus = run.folder.staging, run.corpus
-    facts = training_facts(run, trained, seconds)
+    facts = training_facts(run, trained, seconds) | chosen
     save(run, trained)
     predictor = load(folder, run.model.trust_remote_code, device=str(run.training.device))
-    validation = score_split(predictor, corpus.splits["validation"])
+    if run.rehearsal:
+        validation, posts_per_second = rehearsed_answers(run.rehearsal), None
+    else:
+        validation, posts_per_second = timed_answers(predictor, corpus.splits["validation"])
     point = set_operating_point(folder, predictor, validation, run.options.operating_point)
-    started = time.perf_counter()
-    test = score_split(predictor, corpus.splits["test"])
-    posts_per_second = len(test.texts) / (time.perf_counter() - started)
-    if point:
+    test = validation
+    if not corpus.test_is_validation:
+        test, posts_per_second = timed_answers(predictor, corpus.splits["test"])
+    if point and not corpus.test_is_validation:
         point["test"] = measure_thresholds(np.asarray(test.probabilities), test.gold, test.labels, point["thresholds"])
 
     record = run.record | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
@@ -74,6 +80,8 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         "train": facts | {"peak_memory_mb": peak_memory_mb()},
         "validation": measure_with_sources(validation, corpus.splits["validation"]),
         "test": measure_with_sources(test, corpus.splits["test"]) | {"posts_per_second": posts_per_second},
+        "scores_from": scores_from(run),
+        "test_is_validation": corpus.test_is_validation,
         "operating_point": point,
         "warnings": warnings_about(trained, validation),
     }
@@ -81,7 +89,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         test.save(folder / PREDICTIONS_FILE)
         save_history(folder, corpus)
         if corpus.unlabelled_test:
-            write_submission(run, predictor, corpus.unlabelled_test)
+            write_submission(run, predictor, corpus, folder, run.folder.path)
         if run.options.tagger_dataset:
             shutil.copytree(run.folder.tagger, folder / TAGGER_FOLDER)
             metrics["tagger"] = json.loads((run.folder.tagger / METRICS_FILE).read_bytes())
@@ -90,10 +98,40 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float) -> None:
         write_json(folder / METRICS_FILE, metrics)
         run.folder.publish(record)
     score = corpus.task.headline
-    say(f"The saved model's validation {score} is {metrics['validation'][score]:.3f}. On the test posts:")
+    whose = "rehearsal's" if run.rehearsal else "saved model's"
+    source = metrics["scores_from"] or "On the test posts:"
+    say(f"The {whose} validation {score} is {metrics['validation'][score]:.3f}. {source}")
     say(summarize(metrics["test"], point, metrics["validation"]))
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")
+
+
+def timed_answers(predictor: Predictor, split: Dataset) -> tuple[Scored, float]:
+    """With the posts scored per second."""
+    started = time.perf_counter()
+    return score_split(predictor, split), len(split) / (time.perf_counter() - started)
+
+
+def scores_from(run: Run) -> str | None:
+    """Where the test scores come from, unless it is the saved model on posts that had no part in making it."""
+    corpus = run.corpus
+    if corpus.test_is_validation and run.rehearsal:
+        return (
+            "The saved model learnt from all the posts, so it has no score of its own. These are a rehearsal's: the "
+            "same training without the validation posts, measured on those. They chose its checkpoint and "
+            "thresholds, so the scores run high."
+        )
+    if corpus.test_is_validation:
+        return (
+            "No posts were kept for testing alone. These scores are the saved model's on its validation posts. "
+            "It did not learn them, but they chose its checkpoint and thresholds, so the scores run high."
+        )
+    if known := len(hashes(map(duplicate_key, corpus.splits["test"]["text"][:])) & corpus.history.learnt):
+        return (
+            f"Measured with the saved model, on test posts that it did not learn. Its teacher learnt {known:,} of "
+            "them, so the scores may run high."
+        )
+    return None
 
 
 def save(run: Run, trained: HateTrainer | Baseline) -> None:
@@ -169,10 +207,3 @@ def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[
             "so it learnt from their beginnings. Validation, test and prediction read every post whole."
         )
     return warnings
-
-
-def write_submission(run: Run, predictor: Predictor, source: str) -> None:
-    name, layout = predictor.task.submission
-    results = predict_posts(predictor.predict, run.corpus.unlabelled_posts())
-    count = write_predictions(results, run.folder.staging / name, layout)
-    say(f"{source} has no labels, so its {count:,} predictions are in {run.folder.path / name}.")

@@ -69,6 +69,7 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
         lambda plan: plan.pretrained,
     ),
     ([*_FOR_TRAINER, "model_settings", "joined_share"], "a neural model", lambda plan: plan.spec.kind != "sklearn"),
+    (["trials"], "a neural model", lambda plan: plan.spec.kind != "sklearn"),
     (["model_settings"], "a model from the papers, or --lstm_head", lambda p: not p.pretrained or p.has("lstm_head")),
     (["stem", "vectors"], "a model with its own vocabulary, not its teacher's", lambda plan: not plan.has("teacher")),
     (["stem"], "a word-level model", lambda plan: plan.takes("stem")),
@@ -127,8 +128,10 @@ def idle_flags(given: Flags, plan: Plan) -> dict[str, str]:
 
 def refuse_idle_sizes(given: Flags, corpus: Corpus, folds: int | None) -> None:
     """Folds draw their own validation posts, whatever the data has."""
+    if folds and given.get("test_size") == 0 and "validation_size" in given:
+        raise UserError("With --test_size 0 a fold validates on its own held-out posts. Leave out --validation_size.")
     for split in ("test",) if folds else ("test", "validation"):
-        if f"{split}_size" in changed(given) and corpus.drawn_from.get(split) == []:
+        if f"{split}_size" in changed(given) and given[f"{split}_size"] and corpus.drawn_from.get(split) == []:
             raise UserError(
                 f"--{split}_size would do nothing, since the data has its own {split} posts. Leave it out or, if they "
                 "come from a split column, pass --split_column none."

@@ -29,6 +29,15 @@ class RunArguments:
     )
     seeds: int = field(default=1, metadata={"help": "Train this many times, counting up from --seed."})
     folds: int | None = field(default=None, metadata={"help": "Cross-validate, with this many folds."})
+    refit: bool = field(
+        default=False, metadata={"help": "Then train again, on the validation posts too, and keep that model."}
+    )
+    trials: int | None = field(
+        default=None, metadata={"help": "First search for the best settings, in this many trials."}
+    )
+    task1_model: str | None = field(
+        default=None, metadata={"help": "A classifier that decides which posts the submission calls harmless."}
+    )
     tagger_dataset: str | None = field(
         default=None, metadata={"help": "Also train a tagger on this data, into spans/, for flagged posts; or none."}
     )
@@ -39,6 +48,10 @@ class RunArguments:
             parse_operating_point(self.operating_point)
         if self.seeds < 1:
             raise UserError(f"--seeds is how many times to train, so it must be at least 1, but is {self.seeds}.")
+        if self.trials is not None and self.trials < 2:
+            raise UserError(f"--trials must be at least 2, since the first has the defaults, but is {self.trials}.")
+        if self.refit and self.folds:
+            raise UserError("--refit and --folds are two ways to learn from all the posts. Leave one out.")
 
 
 GROUPS = [DataArguments, ModelArguments, RunArguments, Cleaning, Augmentation, HateTrainingArguments]

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -22,12 +22,15 @@ from hftools.errors import UserError, exit_on_user_error
 from hftools.inference.loading import find_tagger, load
 from hftools.inference.predictors import Predictor
 from hftools.inference.torch_runtime import best_device
-from hftools.models.baselines import fit_baseline
+from hftools.models.baselines import Baseline, fit_baseline
 from hftools.models.heads import fold_into_head
 from hftools.models.memory import keep_freed_memory, limit_kernel_cache
+from hftools.models.names import ENSEMBLE_FILE
 from hftools.training.arguments import HateTrainingArguments
 from hftools.training.processes import ensure_processes
+from hftools.training.trainer import HateTrainer
 from hftools.workflows.comparison import compare
+from hftools.workflows.ensembling import finish_ensemble
 from hftools.workflows.finishing import extra_files, finish
 from hftools.workflows.flag_checks import refuse_unsupported
 from hftools.workflows.flags import Flags, parse_flags
@@ -36,6 +39,7 @@ from hftools.workflows.language import flags_for_language
 from hftools.workflows.ownership import COMPARISON_FILE, METRICS_FILE, refuse_unless_ours
 from hftools.workflows.planning import SAMPLE_NOTICE, hub_destination, plan_runs, read_corpus
 from hftools.workflows.recipe import Recipe
+from hftools.workflows.refitting import choices, follow_rehearsal
 from hftools.workflows.run import Run
 from hftools.workflows.training import find_recipe
 
@@ -46,7 +50,7 @@ SHARED_WITH_TAGGER = ["seed", "use_cpu", "trust_remote_code", "disable_tqdm", "m
 
 @dataclass
 class Trained:
-    """A finished command. Where it made several runs, `path` holds them all and each is in `runs`."""
+    """A finished command. Where it made several runs, `path` is their ensemble and each is in `runs`."""
 
     path: Path
     runs: list["Trained"]
@@ -54,15 +58,14 @@ class Trained:
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """The run's metrics.json, or each run's under the name of its folder."""
+        """The run's metrics.json; or each run's under the name of its folder, and ensemble.json as `ensemble`."""
         if self.runs:
-            return {run.path.name: run.metrics for run in self.runs}
+            ensemble = json.loads((self.path / ENSEMBLE_FILE).read_bytes())
+            return {run.path.name: run.metrics for run in self.runs} | {"ensemble": ensemble}
         return json.loads((self.path / METRICS_FILE).read_bytes())
 
     @cached_property
     def predictor(self) -> Predictor:
-        if self.runs:
-            raise UserError(f"{self.path} holds {len(self.runs)} runs. Predict with one, such as `runs[0]`.")
         return load(self.path, self.trust_remote_code)
 
     def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
@@ -97,11 +100,22 @@ def run_recipe(
         corpus = read_corpus(recipe, flags)
         flags |= flags_for_language(given, flags, corpus)
     output, finished = Path(flags["output_dir"]).expanduser(), []
-    for run in plan_runs(recipe, given, flags, corpus, has_hooks=bool(callbacks or compute_metrics)):
+
+    def runs_with(settings: Flags) -> Iterator[Run]:
+        for run in plan_runs(recipe, given, flags | settings, corpus, has_hooks=bool(callbacks or compute_metrics)):
+            yield replace(run, callbacks=callbacks, compute_metrics=compute_metrics)
+
+    if trials := flags.pop("trials", None):
+        from hftools.workflows.search import search  # Only a search pays for importing Optuna.
+
+        if "," in flags["model"]:
+            raise UserError("--trials searches the settings of one model. Give each --model a command of its own.")
+        flags |= search(recipe, lambda settings: next(runs_with(settings)), given, trials, output)
+    for run in runs_with({}):
         if run.folder.path != output and not run.options.overwrite_output_dir and run.folder.holds(run.record):
             say(f"{run.folder.path} is already finished.")
         else:
-            execute(recipe, replace(run, callbacks=callbacks, compute_metrics=compute_metrics))
+            execute(recipe, run)
         finished.append(Trained(run.folder.path, [], run.model.trust_remote_code))
         PartialState().wait_for_everyone()
 
@@ -111,11 +125,13 @@ def run_recipe(
         page = output / COMPARISON_FILE
         refuse_unless_ours(page, "pass the runs to `hftools compare`")
         say(f"\n{compare([run.path for run in finished], page)}\nThe charts are in {page}.")
+        finish_ensemble(output, [one.path for one in finished], corpus, run)
+    PartialState().wait_for_everyone()
     if destination and is_main_process():
         push(output, **destination)
     if corpus.is_sample:
         say(SAMPLE_NOTICE)
-    return finished[0] if len(finished) == 1 else Trained(output, finished)
+    return finished[0] if len(finished) == 1 else Trained(output, finished, run.model.trust_remote_code)
 
 
 def runs_on_cpu(flags: Flags) -> bool:
@@ -142,19 +158,17 @@ def execute(recipe: Recipe, run: Run) -> None:
         processes.wait_for_everyone()
         if run.options.tagger_dataset:
             train_tagger(run)
+        if run.rehearsal:
+            rehearse(recipe, replace(run.rehearsal, callbacks=run.callbacks, compute_metrics=run.compute_metrics))
         checkpoint = run.checkpoint
         say(f"Resuming {path} from {checkpoint.name}." if checkpoint else f"Training {run.name} into {path}.")
         set_seed(run.training.seed)
         started = time.perf_counter()
         try:
-            if run.spec.kind == "sklearn":
-                trained = fit_baseline(run.model.model, run.cleaning, run.corpus, run.training.seed)
-            else:
-                trained = recipe.train(run)
-                fold_into_head(trained.model, trained.final_calibration())
+            trained, chosen = fit(recipe, run)
             processes.wait_for_everyone()
             if is_main_process():
-                finish(run, trained, time.perf_counter() - started)
+                finish(run, trained, time.perf_counter() - started, chosen)
         except KeyboardInterrupt:
             say(f"\nRun the same command to go on from {run.checkpoint.name if run.checkpoint else 'the start'}.")
             raise
@@ -164,6 +178,24 @@ def execute(recipe: Recipe, run: Run) -> None:
             ) from None
     if is_main_process():
         recipe.afterwards(run)
+
+
+def fit(recipe: Recipe, run: Run) -> tuple[HateTrainer | Baseline, dict[str, Any]]:
+    """The trained and calibrated model, and what the validation posts chose for it."""
+    if run.spec.kind == "sklearn":
+        return fit_baseline(run.model.model, run.cleaning, run.corpus, run.training.seed), {}
+    calibration = follow_rehearsal(run, run.rehearsal) if run.rehearsal else None
+    trainer = recipe.train(run)
+    calibration = calibration or trainer.final_calibration()
+    fold_into_head(trainer.model, calibration)
+    return trainer, choices(trainer, calibration)
+
+
+def rehearse(recipe: Recipe, rehearsal: Run) -> None:
+    if not rehearsal.folder.holds(rehearsal.record):
+        execute(replace(recipe, afterwards=lambda run: None), rehearsal)
+    PartialState().wait_for_everyone()
+    gc.collect()
 
 
 def train_tagger(run: Run) -> None:

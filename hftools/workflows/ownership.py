@@ -7,13 +7,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hftools.errors import UserError
-from hftools.models.names import BASELINE_FILE, EXPORT_FILE
+from hftools.models.names import BASELINE_FILE, ENSEMBLE_FILE, EXPORT_FILE
 
 RECORD_FILE = "run.json"
 METRICS_FILE = "metrics.json"
 # Hashes of the posts that a run and its ancestors have seen.
 HISTORY_FILE = "seen_posts.json"
 COMPARISON_FILE = "comparison.html"
+SEARCH_FILES = SEARCH_FILE, SEARCH_PAGE, BEST_FLAGS_FILE = "search.json", "search.html", "best.yaml"
 # The Trainer deletes any checkpoint that it finds, so it gets a folder that nothing else writes to.
 WORK_FOLDER = "checkpoints/hftools"
 WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "model.onnx", BASELINE_FILE]
@@ -41,6 +42,10 @@ SIGNATURES = {
     "audit.json": [b'"hateful_labels":', b'"disguises":', b'"gates":'],
     "audit.html": [_PAGE, b"<title>Audit of "],
     COMPARISON_FILE: [_PAGE, b"<title>Models compared on "],
+    ENSEMBLE_FILE: [b'"runs":', b'"calibration":', b'"thresholds":', b'"submission":'],
+    SEARCH_FILE: [b'"trials":', b'"default_run":'],
+    SEARCH_PAGE: [_PAGE, b"<title>Settings searched for "],
+    BEST_FLAGS_FILE: [b"# The best trial of an hftools search."],
 }
 
 
@@ -78,6 +83,23 @@ def refuse_unless_ours(path: Path, advice: str) -> None:
         raise UserError(f"{path} would be replaced, but hftools did not write it. Move it, or {advice}.")
 
 
+def ensemble_files(folder: Path) -> set[str]:
+    """What a command of several runs wrote beside them, for their ensemble."""
+    if not is_signed(folder / ENSEMBLE_FILE):
+        return set()
+    content = (folder / ENSEMBLE_FILE).read_bytes()
+    submissions = (path.name for path in folder.glob("submission.*") if path.is_file())
+    return {ENSEMBLE_FILE, *(name for name in submissions if f'"submission": "{name}"'.encode() in content)}
+
+
+def refuse_unless_ensembles(folder: Path, submission: str | None) -> None:
+    for name in filter(None, [ENSEMBLE_FILE, submission]):
+        if os.path.lexists(folder / name) and name not in ensemble_files(folder):
+            raise UserError(
+                f"{folder / name} would be replaced, but no run here wrote it. Move it, or choose another --output_dir."
+            )
+
+
 def model_made_of(path: Path) -> Path | None:
     """The folder of the run, export or checkpoint that writing this file would damage."""
     # The file may be a link, as those in the Hub's cache are, or be reached through one.
@@ -86,6 +108,7 @@ def model_made_of(path: Path) -> Path | None:
             name, reserved = target.relative_to(folder).as_posix(), []
             if any(any(folder.glob(pattern)) for pattern in [*WEIGHTS, "pytorch_model*.bin"]):
                 reserved += [*MODEL_FILES, *OTHER_CHECKPOINT_FILES]
+            reserved += ensemble_files(folder)
             if read_record(folder):
                 reserved += [*MODEL_FILES, *RESULT_FILES]
             if matches(name, reserved) or name in run_files(folder) or name.startswith(f"{WORK_FOLDER}/"):

@@ -1,6 +1,7 @@
 """From a command's flags to its data and its runs. All that can be checked is checked here, before any training."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -8,7 +9,15 @@ from hftools.augmentation.copies import Augmentation, augment
 from hftools.augmentation.rearranging import rearrange
 from hftools.console import say
 from hftools.data.arguments import DataArguments
-from hftools.data.corpus import Corpus, describe_sizes, load_corpus, make_folds, without_posts
+from hftools.data.corpus import (
+    Corpus,
+    describe_sizes,
+    load_corpus,
+    make_folds,
+    with_validation_learnt,
+    without_posts,
+    without_test,
+)
 from hftools.data.reading import split_entries
 from hftools.data.schema import Task
 from hftools.errors import UserError
@@ -24,10 +33,12 @@ from hftools.workflows.ancestry import history_of
 from hftools.workflows.flag_checks import Plan, idle_flags, refuse_idle, refuse_idle_sizes
 from hftools.workflows.flags import Flags, RunArguments, group
 from hftools.workflows.hub import Destination, check_credentials
-from hftools.workflows.ownership import COMPARISON_FILE, refuse_unless_ours
+from hftools.workflows.ownership import COMPARISON_FILE, refuse_unless_ensembles, refuse_unless_ours
 from hftools.workflows.recipe import Recipe
+from hftools.workflows.refitting import FOR_REHEARSAL, without_validation
 from hftools.workflows.run import Run, make_record
 from hftools.workflows.run_folder import RunFolder
+from hftools.workflows.submission import open_task1_model
 
 SAMPLE_NOTICE = "No data was given, so this run uses the bundled sample. It proves the set-up; its scores mean nothing."
 # The Trainer itself only ever writes checkpoints: it uploads nothing, and never sees the token.
@@ -39,14 +50,24 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     if data.is_sample:
         say(SAMPLE_NOTICE)
         data.label_column = data.label_column or recipe.sample_column
+    elif data.train_file and not data.annotator_columns:
+        data.label_column = data.label_column or recipe.file_column
     # As a full path, since a teacher's folder may share its name with a model.
     teachers = [str(Path(flags["teacher"]).absolute())] if "teacher" in flags else []
-    history = history_of([*split_entries(flags["model"]), *teachers], recipe.task)
-    corpus = load_corpus(data, recipe.task, history, for_folds=bool(options.folds))
-    sizes = describe_sizes(corpus.splits)
+    models = split_entries(flags["model"])
+    history = history_of([*models, *teachers], recipe.task)
+    if teachers and history.leaves_nothing_out:
+        # The student must still be validated and tested. Its card says how many of those posts the teacher learnt.
+        corpus = load_corpus(data, recipe.task, history_of(models, recipe.task), for_folds=bool(options.folds))
+        corpus = replace(corpus, history=corpus.history | history)
+    else:
+        corpus = load_corpus(data, recipe.task, history, for_folds=bool(options.folds))
+    sizes = describe_sizes(corpus)
     say("\n".join([f"{corpus.name}: {sizes} posts; labels {', '.join(corpus.labels)}.", *corpus.notes]))
     if options.operating_point:
         parse_operating_point(options.operating_point).chosen_labels(corpus.labels, corpus.task)
+    if options.task1_model:
+        open_task1_model(options.task1_model, corpus, flags.get("trust_remote_code", False))
     return corpus
 
 
@@ -55,6 +76,8 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_ho
 
     Every model is checked before the first run, but a run's extra posts are made only when its turn comes.
     """
+    if flags.get("folds") and flags.get("test_file") and "validation_size" not in flags:
+        flags = flags | {"test_size": 0}  # The folds are for an ensemble, so each learns all that it can.
     data, options, plans = group(DataArguments, flags), group(RunArguments, flags), {}
     for name in map(str.strip, flags["model"].split(",")):
         spec = find_model(name, corpus.task)
@@ -76,6 +99,7 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_ho
         if RunFolder(output).finished:
             raise UserError(f"{output} is a finished run, and would hide runs inside it. Choose another --output_dir.")
         refuse_unless_ours(output / COMPARISON_FILE, "choose another --output_dir")
+        refuse_unless_ensembles(output, corpus.task.submission[0] if corpus.unlabelled_test else None)
     elif RunFolder(output).finished and not options.overwrite_output_dir:
         raise RunFolder(output).refusal("already holds a finished run")  # Preparing the data may take minutes.
 
@@ -104,6 +128,10 @@ def check_plan(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus) -> None
 
 
 def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: RunFolder) -> Run:
+    rehearsal = None
+    if flags.get("refit"):
+        rehearsal = plan_run(recipe, plan, flags | FOR_REHEARSAL, without_test(corpus), RunFolder(folder.rehearsal))
+        corpus = with_validation_learnt(corpus)
     augmentation = group(Augmentation, recipe.flags_for(plan.spec, corpus.task, flags))
     if tagger_dataset := group(RunArguments, recipe.flags_for(plan.spec, corpus.task, flags)).tagger_dataset:
         splits = load_corpus(DataArguments(dataset=tagger_dataset), Task.TAGGING).splits
@@ -114,7 +142,8 @@ def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: R
     model = group(ModelArguments, flags)
     if plan.spec.kind != "sklearn":
         corpus = rearrange(corpus, augmentation, input_limit(plan.spec, model.trust_remote_code), flags["seed"])
-    training = group(HateTrainingArguments, flags | NO_UPLOAD | {"output_dir": str(folder.work)})
+    schedule = without_validation(flags) if rehearsal else {}
+    training = group(HateTrainingArguments, flags | schedule | NO_UPLOAD | {"output_dir": str(folder.work)})
     return Run(
         folder=folder,
         corpus=corpus,
@@ -126,6 +155,7 @@ def plan_run(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus, folder: R
         options=group(RunArguments, flags),
         record=make_record(recipe.name, flags, plan.spec, corpus, training.world_size),
         more=[group(kind, flags) for kind in recipe.more_flags],
+        rehearsal=rehearsal,
     )
 
 

@@ -65,6 +65,8 @@ class Recipe:
     prepare: Callable[[Corpus], Corpus] = lambda corpus: corpus
     afterwards: Callable[[Run], None] = lambda run: None
     neural_only: bool = False
+    # The label column of a --train_file, where inference would pick another.
+    file_column: str | None = None
 
     def flags_for(self, spec: ModelSpec, task: Task, given: Flags, posts: int = ENOUGH_POSTS) -> Flags:
         """All the flags of one model's run. `given` are the last two layers, with `model` and `use_cpu` settled."""

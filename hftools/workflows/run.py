@@ -18,7 +18,7 @@ from hftools.workflows.flags import Flags, RunArguments
 from hftools.workflows.run_folder import RunFolder
 
 FORMAT_VERSION = 1
-INPUT_FLAGS = ["model", "vectors", "elmo_weights", "teacher", "unlabelled_file"]
+INPUT_FLAGS = ["model", "vectors", "elmo_weights", "teacher", "unlabelled_file", "task1_model"]
 WEIGHT_SUFFIXES = (".safetensors", ".bin", ".hdf5")
 LIBRARIES = ["torch", "transformers", "tokenizers", "datasets", "accelerate", "scikit-learn", "hftools"]
 
@@ -41,6 +41,8 @@ class Run:
     # From `hftools.train`.
     callbacks: list[Any] | None = None
     compute_metrics: Callable | None = None
+    # Under --refit, the run that comes first and holds out the validation posts.
+    rehearsal: "Run | None" = None
 
     @property
     def name(self) -> str:
@@ -73,4 +75,6 @@ def make_record(recipe: str, flags: Flags, spec: ModelSpec, corpus: Corpus, worl
 def sizes_and_times(path: Path) -> list[list[int]]:
     """Enough to notice that a local file or a model's weights were replaced, without reading gigabytes."""
     files = [path] if path.is_file() else sorted(file for file in path.glob("*") if file.suffix in WEIGHT_SUFFIXES)
+    if not files:  # A folder of runs.
+        files = sorted(file for file in path.glob("*/*") if file.suffix in WEIGHT_SUFFIXES)
     return [[file.stat().st_size, int(file.stat().st_mtime)] for file in files]

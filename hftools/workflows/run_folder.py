@@ -19,7 +19,9 @@ from hftools.workflows.ownership import (
     MODEL_FILES,
     RECORD_FILE,
     RESULT_FILES,
+    SEARCH_FILES,
     WORK_FOLDER,
+    is_signed,
     read_record,
     run_files,
 )
@@ -83,6 +85,7 @@ class RunFolder:
         self.staging = self.private / "final"
         # A run of its own, which moves beside the classifier when that is finished.
         self.tagger = self.work / TAGGER_FOLDER
+        self.rehearsal = self.work / "rehearsal"
 
     @property
     def finished(self) -> bool:
@@ -142,6 +145,7 @@ class RunFolder:
         if last_checkpoint(self.work):
             return f"holds an unfinished run that cannot be resumed: {'; '.join(changed)}"
         ours = {self.path / name for name in run_files(self.path)}
+        ours |= {self.path / name for name in SEARCH_FILES if is_signed(self.path / name)}
         for path in self.path.rglob("[!.]*"):
             if (
                 path.is_file()
@@ -175,4 +179,5 @@ class RunFolder:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.staging / name).replace(self.path / name)
         self.remove_checkpoints()
-        shutil.rmtree(self.tagger, ignore_errors=True)
+        for inner in (self.tagger, self.rehearsal):
+            shutil.rmtree(inner, ignore_errors=True)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hftools.workflows.launch import Trained
     from hftools.workflows.recipe import Recipe
 
-RECIPES = ["hasoc_task1", "davidson", "jigsaw", "hate_spans", "moderation"]
+RECIPES = ["hasoc_task1", "hasoc_task2", "davidson", "jigsaw", "hate_spans", "moderation"]
 
 
 def find_recipe(name: str) -> "Recipe":

@@ -220,7 +220,5 @@ def test_what_becomes_of_an_unlabelled_test_file_is_told(tmp_path):
     test = str(table(tmp_path, ["lang"], ["en"], ["de"], count=6, name="t.csv", topic="other"))
     corpus = load(train, test_file=test, where="lang=en")
     assert noted(corpus, "t.csv: --where lang=en kept 3 rows and left out 3.")
-    assert noted(corpus, "on the data's own test split.") and not noted(corpus, "without --folds.")
+    assert noted(corpus, "on the data's own test split.")
     assert noted(load(train, test_file=test, split_column="none"), "on a part of the training data.")
-    arguments = DataArguments(train_file=str(train), test_file=test)
-    assert noted(load_corpus(arguments, Task.SINGLE_LABEL, for_folds=True), "train without --folds.")

@@ -24,7 +24,7 @@ def score_again(run):
     return f1_score(test.gold, predictor.decide(predictor.probabilities(texts)), average="macro", zero_division=0)
 
 
-@pytest.mark.parametrize("recipe", ["hasoc_task1", "davidson", "jigsaw", "hate_spans", "moderation"])
+@pytest.mark.parametrize("recipe", ["hasoc_task1", "hasoc_task2", "davidson", "jigsaw", "hate_spans", "moderation"])
 def test_every_recipe_runs_on_the_sample_and_says_so(recipe, tiny_encoder, tmp_path, capsys):
     model = [] if recipe in ("davidson", "hate_spans") else ["--model", tiny_encoder, "--learning_rate", 5e-3]
     metrics = train(recipe, tmp_path, *model)

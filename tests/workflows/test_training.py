@@ -142,12 +142,13 @@ def test_a_best_metric_that_compute_metrics_lacks_is_refused(tmp_path):
         hftools.train("hasoc_task1", output_dir=tmp_path, **flags, **QUICK)
 
 
-def test_dicts_are_flags_and_several_runs_predict_one_at_a_time(tmp_path):
+def test_dicts_are_flags_and_several_runs_predict_together(tmp_path):
     rows = [(f"post number {n}", "HOF" if n % 2 else "NOT", "en" if n < 60 else "de") for n in range(100)]
     posts = pd.DataFrame(rows, columns=["text", "label", "lang"])
     flags = {"label_map": {"HOF": "hate", "NOT": "fine"}, "where": {"lang": "en"}, "seeds": 2}
     result = hftools.train("hasoc_task1", posts, output_dir=tmp_path, **flags, **QUICK)
     assert result.runs[0].metrics["test"]["examples"] == 12
     assert set(result.runs[0].predict("hi")[0]["scores"]) == {"hate", "fine"}
-    with pytest.raises(hftools.UserError, match="holds 2 runs"):
-        result.predict("hi")
+    each = [run.predict("hi")[0]["scores"]["hate"] for run in result.runs]
+    assert result.predict("hi")[0]["scores"]["hate"] == pytest.approx(sum(each) / 2)
+    assert result.metrics["ensemble"]["test"]["examples"] == 12

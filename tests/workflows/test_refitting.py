@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+from hftools.data.duplicates import duplicate_key
+from tests.runs import train
+from tests.tiny import sample_rows
+
+FLAGS = ["--model", "tfidf-lr", "--num_train_epochs", 4]
+
+
+def test_a_refit_learns_every_post_as_its_rehearsal_chose_and_says_whose_scores_it_has(tmp_path):
+    flags = [*FLAGS, "--test_size", 0, "--operating_point", "recall 90%"]
+    plain, refit = (
+        train("hasoc_task1", tmp_path / "plain", *flags),
+        train("hasoc_task1", tmp_path / "all", *flags, "--refit"),
+    )
+    posts = len({duplicate_key(row["text"]) for row in sample_rows()})
+    assert refit["train"]["examples"] == plain["train"]["examples"] + plain["validation"]["examples"] == posts
+    best = max(plain["train"]["history"], key=lambda entry: entry.get("eval_macro_f1", 0))
+    assert refit["train"]["epochs"] == pytest.approx(best["epoch"])
+    assert not any("eval_loss" in entry for entry in refit["train"]["history"])
+    assert refit["train"]["calibration"] == plain["train"]["calibration"]
+    assert refit["test"]["confusion"] == plain["validation"]["confusion"]
+    for name, words in {"plain": "No posts were kept for testing", "all": "has no score of its own"}.items():
+        card = (tmp_path / name / "README.md").read_text()
+        assert words in card and words in (tmp_path / name / "report.html").read_text()
+        assert "split: validation" in card and "took no part" not in card and "held on test data" not in card
+    assert not (tmp_path / "all/checkpoints").exists()
+
+
+def test_a_refit_is_tested_on_test_posts_that_it_did_not_learn(tmp_path):
+    metrics = train("hasoc_task1", tmp_path, "--model", "tfidf-knn", "--refit")
+    seen = json.loads((tmp_path / "seen_posts.json").read_bytes())
+    assert (len(seen["tested"]), seen["validated"]) == (metrics["test"]["examples"], [])
+    # A nearest-neighbour model makes no mistake on the posts that it learnt.
+    assert metrics["validation"]["accuracy"] < 1 and metrics["scores_from"] is None
