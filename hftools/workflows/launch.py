@@ -58,11 +58,15 @@ class Trained:
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """The run's metrics.json; or each run's under the name of its folder, and ensemble.json as `ensemble`."""
+        """The run's metrics.json, or each run's under the name of its folder."""
         if self.runs:
-            ensemble = json.loads((self.path / ENSEMBLE_FILE).read_bytes())
-            return {run.path.name: run.metrics for run in self.runs} | {"ensemble": ensemble}
+            return {run.path.name: run.metrics for run in self.runs}
         return json.loads((self.path / METRICS_FILE).read_bytes())
+
+    @property
+    def ensemble_metrics(self) -> dict[str, Any] | None:
+        """The ensemble.json of several runs."""
+        return json.loads((self.path / ENSEMBLE_FILE).read_bytes()) if self.runs else None
 
     @cached_property
     def predictor(self) -> Predictor:

@@ -151,4 +151,4 @@ def test_dicts_are_flags_and_several_runs_predict_together(tmp_path):
     assert set(result.runs[0].predict("hi")[0]["scores"]) == {"hate", "fine"}
     each = [run.predict("hi")[0]["scores"]["hate"] for run in result.runs]
     assert result.predict("hi")[0]["scores"]["hate"] == pytest.approx(sum(each) / 2)
-    assert result.metrics["ensemble"]["test"]["examples"] == 12
+    assert result.ensemble_metrics["test"]["examples"] == 12
