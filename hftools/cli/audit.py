@@ -19,7 +19,7 @@ def share(text: str) -> float:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", help="a run, an export or a Hub classifier")
+    add("model", help="a run, a folder of runs, an export or a Hub classifier")
     add("--hateful_labels", help="the model's labels that mean hateful, comma-separated (default: inferred)")
     suite = parser.add_mutually_exclusive_group()
     suite.add_argument("--suite", type=Path, help="a file in HateCheck's layout (default: HateCheck)")

@@ -11,7 +11,7 @@ AS_IN_TRAINING = ("blank_labels", "unknown_values", "min_votes", "annotator_colu
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run, an export or a Hub id")
+    parser.add_argument("model", metavar="MODEL", help="a run, a folder of runs, an export or a Hub id")
     parser.add_argument("file", metavar="FILE", type=Path, help="labelled posts, in any layout that training reads")
     parser.add_argument("--output", metavar="FILE.json", type=Path, help="also write every score as JSON")
     parser.add_argument("--labels_file", type=Path, help="labels by id, when FILE has none")

@@ -18,7 +18,7 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run, an export, or a Hub classifier or tagger")
+    parser.add_argument("model", metavar="MODEL", help="a run, a folder of runs, an export or a Hub id")
     parser.add_argument("file", metavar="FILE", type=Path, help="the posts; - reads one a line from standard input")
     parser.add_argument("--output", type=Path, help="where to write (default: standard output)")
     parser.add_argument("--format", choices=FORMATS, help="default: by the output's suffix, or jsonl")

@@ -90,7 +90,17 @@ def test_a_users_file_stops_the_folds_before_training(name, tmp_path):
 
 
 def test_taggers_with_different_tokenizers_vote(tiny_encoder, tmp_path):
-    train("hate_spans", tmp_path, "--model", f"bilstm,{tiny_encoder}", "--learning_rate", 5e-3, "--num_train_epochs", 8)
+    train(
+        "hate_spans",
+        tmp_path,
+        "--model",
+        f"bilstm,{tiny_encoder}",
+        "--learning_rate",
+        5e-3,
+        "--frozen_layers=0",
+        "--num_train_epochs",
+        12,
+    )
     posts = [row["text"] for row in sample_rows()[:30]]
     each = [hftools.load(run).answers(posts)[0] for run in sorted(tmp_path.glob("*-seed42"))]
     spans = hftools.load(tmp_path).answers(posts)[0]
