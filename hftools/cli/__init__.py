@@ -7,7 +7,10 @@ from hftools.console import quiet_libraries
 from hftools.errors import exit_on_user_error
 from hftools.models.memory import keep_freed_memory
 
-COMMANDS = ["train", "predict", "evaluate", "audit", "compare", "review", "push", "export", "distill", "serve"]
+COMMANDS = [
+    *("train", "predict", "evaluate", "audit", "compare", "review"),
+    *("suggest", "push", "export", "distill", "serve"),
+]
 
 
 class PrintVersion(argparse.Action):

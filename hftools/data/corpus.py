@@ -14,7 +14,7 @@ from hftools.data.descriptions import Description
 from hftools.data.duplicates import duplicate_key
 from hftools.data.examples import Labelled
 from hftools.data.fixed_columns import require_every_label, to_dataset, to_datasets, to_items
-from hftools.data.history import History
+from hftools.data.history import History, hashes
 from hftools.data.labelled import read_held_out, translated
 from hftools.data.labels import harmless_label
 from hftools.data.language import is_english
@@ -118,6 +118,7 @@ def load_corpus(
     own_files = {part.split: part for source in sources for part in source.parts if part.is_own_file}
     given = {piece.split for piece in mix.pieces if piece.split in own_files and not piece.from_training_file}
     partition = Partition({split: [] for split in SPLITS}, mix.task, mix.labels, arguments, history or History())
+    partition.history |= History(suggested=hashes(key for piece in mix.pieces for key in piece.labelled.suggested))
     in_training_files, replaced = [], []
     for piece in mix.pieces:
         prefix = f"{sources[piece.source].name}:" if len(sources) > 1 else ""

@@ -39,6 +39,8 @@ class Labelled:
     # The number that stands for a label in the file, and the entries of --label_map that were used.
     numbers: dict[str, str] = field(default_factory=dict)
     mapped: list[str] = field(default_factory=list)
+    # The duplicate keys of posts that a model picked for labelling.
+    suggested: frozenset[str] = frozenset()
 
     def names_in(self, example: Example) -> list[str]:
         return self.task.names_in(example.target)

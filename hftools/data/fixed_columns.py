@@ -36,6 +36,7 @@ def to_datasets(partition: Partition, sources: Sequence[Description]) -> Dataset
         if not items[split]:
             need = "posts in several groups (--split_by)" if grouped else "a few distinct posts"
             need += " that --model has not learnt from" if partition.history.learnt else ""
+            need += ", besides those that a model suggested" if partition.history.suggested else ""
             raise UserError(
                 f"No posts are left for the {split} split. Each label needs {need}, "
                 "and the training file must differ from the validation and test files."

@@ -26,11 +26,18 @@ class History:
     validated: frozenset[str] = frozenset()
     tested: frozenset[str] = frozenset()
     unlisted: list[UnlistedRun] = field(default_factory=list)
+    # A model picked these for labelling, so they are no fair sample of posts.
+    suggested: frozenset[str] = frozenset()
+
+    @property
+    def seen(self) -> frozenset[str]:
+        return self.learnt | self.validated | self.tested
 
     def __or__(self, other: "History") -> "History":
         learnt = self.learnt | other.learnt
         validated, tested = self.validated | other.validated, self.tested | other.tested
-        return History(learnt, validated - learnt, tested - learnt, self.unlisted + other.unlisted)
+        unlisted, suggested = self.unlisted + other.unlisted, self.suggested | other.suggested
+        return History(learnt, validated - learnt, tested - learnt, unlisted, suggested)
 
     @property
     def leaves_nothing_out(self) -> bool:
@@ -39,7 +46,8 @@ class History:
 
     def barred(self, split: str, items: list[Item]) -> set[str]:
         """The keys that may not be drawn for this split. Validation posts set thresholds, so they are not tested on."""
-        return keys_among(items, self.learnt | (self.validated - self.tested) if split == "test" else self.learnt)
+        train_only = self.learnt | self.suggested
+        return keys_among(items, train_only | (self.validated - self.tested) if split == "test" else train_only)
 
     def preferred(self, split: str, items: list[Item]) -> set[str]:
         return keys_among(items, self.tested if split == "test" else self.validated)

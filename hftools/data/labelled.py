@@ -14,6 +14,7 @@ from hftools.data.posts import post_table, table_posts
 from hftools.data.reading import Reading
 from hftools.data.schema import Task
 from hftools.data.span_cells import read_spans
+from hftools.data.suggested import filled_in, keys_chosen_by_a_model
 from hftools.data.targets import TargetReader
 from hftools.data.votes import merge_repeated_posts, merge_votes
 from hftools.errors import UserError
@@ -31,6 +32,7 @@ def read_training(table: Table, requested_task: Task, reading: Reading) -> Label
     """Read the file whose labels define the task."""
     reading = _for_task(reading, requested_task)
     table, text_column, rows = _open(table, reading, is_training=True)
+    rows, reading = filled_in(table, rows, reading, is_training=True)
     flag = "--annotator_columns" if reading.annotator_columns else "labels" if reading.labels else "--label_column"
     chosen = [table.require(name, flag) for name in _declared_columns(reading)]
     chosen = chosen or find_label_columns(table, text_column, requested_task, reading)
@@ -40,13 +42,15 @@ def read_training(table: Table, requested_task: Task, reading: Reading) -> Label
     if unnamed and (pair := _zero_and_one(labelled)):
         advice = f"If it is the other way round, pass --label_map {pair[0]}=harmful,{pair[1]}=harmless."
         notes.append(f"{table.path.name}: {pair[1]} is taken as harmful and {pair[0]} as harmless. {advice}")
-    return replace(labelled, notes=[notes[0], *table.notes, *labelled.notes, *notes[1:]])
+    notes = [notes[0], *table.notes, *labelled.notes, *notes[1:]]
+    return replace(labelled, notes=notes, suggested=keys_chosen_by_a_model(rows))
 
 
 def read_held_out(table: Table, labels_table: Table | None, like: Labelled, reading: Reading) -> Labelled:
     """Read a file for the task of `like`: from the same columns if it has them, else from the likeliest."""
     reading = _for_task(reading, like.task)
     table, text_column, rows = _open(table, reading, is_training=False)
+    rows, reading = filled_in(table, rows, reading, is_training=False)
     name, notes = table.path.name, list(table.notes)
     if labels_table:
         table, rows = labels_table, join_labels(table, rows, labels_table)

@@ -13,6 +13,8 @@ from hftools.files.selection import keep_rows
 from hftools.files.table import Row, Table
 from hftools.files.vocabulary import Vocabulary
 
+# The last column of what `hftools suggest` writes.
+SUGGESTED_BY = "suggested_by"
 _PREDICTED_SPANS = re.compile(r'\[\]|\[\{"start": .*"score": ', re.DOTALL)
 
 
@@ -29,7 +31,8 @@ def read_table(path: Path | str | InMemory, options: TableOptions = TableOptions
 def _is_our_spreadsheet(table: Table) -> bool:
     """Whether it has the result columns of our CSV output. In any other file, an apostrophe is the post's own."""
     has_scores = any(column.startswith("score_") for column in table.columns) and "scores" not in table.columns
-    if has_scores and "prediction" in table.columns:
+    is_delimited = not {".jsonl", ".ndjson", ".parquet"} & set(table.path.suffixes)
+    if (has_scores and "prediction" in table.columns) or (is_delimited and SUGGESTED_BY in table.columns):
         return True
     spans = table.sample("spans")
     return bool(spans) and all(isinstance(cell, str) and _PREDICTED_SPANS.match(cell) for cell in spans)

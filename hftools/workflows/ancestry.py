@@ -1,6 +1,5 @@
 """The posts that a run and its ancestors have seen: read from `--model`, and saved with the new run."""
 
-import json
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
@@ -12,13 +11,11 @@ from hftools.data.duplicates import duplicate_key
 from hftools.data.history import History, UnlistedRun, hashes
 from hftools.data.reading import split_entries
 from hftools.data.schema import Task
-from hftools.errors import UserError
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.inference.ensembles import member_runs
 from hftools.models.names import find_model
-from hftools.workflows.ownership import HISTORY_FILE, read_record
-
-_LISTS = ("learnt", "validated", "tested")
+from hftools.workflows.ownership import read_record
+from hftools.workflows.seen_posts import listed_history, write_history
 
 
 def history_of(models: Iterable[str], task: Task) -> History:
@@ -33,15 +30,13 @@ def history_of(models: Iterable[str], task: Task) -> History:
 def save_history(folder: Path, corpus: Corpus) -> None:
     splits = (corpus.train_posts, corpus.splits["validation"], corpus.splits["test"])
     learnt, validated, tested = (hashes(map(duplicate_key, split["text"][:])) for split in splits)
-    history = corpus.history | History(learnt, validated, frozenset() if corpus.test_is_validation else tested)
-    content = {name: sorted(getattr(history, name)) for name in _LISTS}
-    content["unlisted"] = [run._asdict() for run in history.unlisted]
-    (folder / HISTORY_FILE).write_text(json.dumps(content), encoding="utf-8")
+    tested = frozenset() if corpus.test_is_validation else tested
+    write_history(folder, corpus.history | History(learnt, validated, tested))
 
 
 def _read(folder: Path, descendants: set[Path]) -> History:
-    if (folder / HISTORY_FILE).is_file():
-        return _read_lists(folder / HISTORY_FILE)
+    if listed := listed_history(folder):
+        return listed
     if not (record := read_record(folder)):
         return reduce(or_, (_read(run, descendants) for run in member_runs(folder)), History())
     if not (folder / PREDICTIONS_FILE).is_file():
@@ -64,12 +59,3 @@ def _read(folder: Path, descendants: set[Path]) -> History:
         say(f"Warning: {folder} began from {parent}, which is gone. If that was a run, its posts may be tested on.")
         return history
     return history | _read(found[0], line)
-
-
-def _read_lists(path: Path) -> History:
-    try:
-        content = json.loads(path.read_bytes())
-        learnt, validated, tested = (frozenset(content[name]) for name in _LISTS)
-        return History(learnt, validated, tested, [UnlistedRun(**run) for run in content["unlisted"]])
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged ({error!r}). Restore it, or delete it to go by the test posts.") from None

@@ -13,11 +13,11 @@ Predict = Callable[[Sequence[str]], list[dict[str, Any]]]
 
 
 def predict_posts(predict: Predict, posts: Iterable[Post]) -> Iterator[tuple[Post, dict[str, Any]]]:
-    for chunk in in_chunks(posts, _weight):
+    for chunk in in_chunks(posts, post_weight):
         yield from zip(chunk, predict([post.text for post in chunk]), strict=True)
 
 
-def _weight(post: Post) -> int:
+def post_weight(post: Post) -> int:
     """A row's other fields count too, though less than its text, as they are only held and not tokenized."""
     return len(post.text) + row_length(post.columns) // 8
 
