@@ -9,7 +9,7 @@ from hftools.models.memory import keep_freed_memory
 
 COMMANDS = [
     *("train", "predict", "evaluate", "audit", "compare", "review"),
-    *("suggest", "push", "export", "distill", "serve"),
+    *("suggest", "calibrate", "push", "export", "distill", "serve"),
 ]
 
 

@@ -127,6 +127,10 @@ class Task(str):
     def probabilities(self, logits: "ndarray") -> "ndarray": ...
 
     @abstractmethod
+    def logits_of(self, probabilities: "ndarray") -> "ndarray":
+        """Logits that give these probabilities."""
+
+    @abstractmethod
     def decide(self, probabilities: "ndarray", labels: Sequence[str], thresholds: Any = None) -> "ndarray":
         """Targets, by the stock pipelines' rules. A label with a threshold is given when it reaches it."""
 

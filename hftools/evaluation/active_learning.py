@@ -18,10 +18,11 @@ Post = TypeVar("Post")
 CANDIDATES_PER_PICK = 4
 # How much a post's likeness to one already picked counts against it, beside its rank by uncertainty.
 SIMILARITY_PENALTY = 2.0
+MAX_AIM = 3.0
 
 
 class Candidate(NamedTuple, Generic[Post]):
-    """`certainty` is how far the post's log-odds for one label are from zero."""
+    """`certainty` is how far the post's log-odds for one label are from those aimed at."""
 
     certainty: float
     words: frozenset[str]
@@ -61,11 +62,14 @@ class Selector(Generic[Post]):
         size = max(count, math.ceil(CANDIDATES_PER_PICK * count / len(columns)))
         self.shortlists: dict[int, Shortlist[Post]] = {column: Shortlist(size) for column in columns}
         self.sample: dict[str, tuple[str, Post]] = {}
+        self.aims: np.ndarray | None = None
 
     def offer(self, posts: Sequence[Post], keys: Sequence[str], probabilities: np.ndarray) -> None:
-        """`keys` are the posts' duplicate keys."""
-        clipped = probabilities.clip(1e-12, 1 - 1e-12)
-        certainty = np.abs(np.log(clipped) - np.log1p(-clipped))
+        """`keys` are the posts' duplicate keys. The first offer shows how rare each label is."""
+        if self.aims is None:
+            # Calibration raises a rare label's scores, so the posts that could go either way lie well above 0.5.
+            self.aims = np.clip(-log_odds(probabilities.mean(axis=0)), 0, MAX_AIM)
+        certainty = np.abs(log_odds(probabilities) - self.aims)
         for column, shortlist in self.shortlists.items():
             shortlist.offer(posts, keys, certainty[:, column])
         if self.random_count:
@@ -81,6 +85,11 @@ class Selector(Generic[Post]):
         varied = in_varied_order([shortlist.best() for shortlist in self.shortlists.values()])
         uncertain = (candidate.post for candidate in varied if distinct.add(candidate.words))
         return list(islice(uncertain, self.count - len(drawn))), drawn
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    clipped = probabilities.clip(1e-12, 1 - 1e-12)
+    return np.log(clipped) - np.log1p(-clipped)
 
 
 def in_varied_order(shortlists: list[list[Candidate[Post]]]) -> Iterator[Candidate[Post]]:

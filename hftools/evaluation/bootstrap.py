@@ -8,6 +8,7 @@ from hftools.evaluation.tallies import Tallies, scores_from
 
 RESAMPLES = 1000
 SEED = 0
+SIGNIFICANCE = 0.05
 MAX_WEIGHTS_IN_MEMORY = 2_000_000
 
 

@@ -1,7 +1,10 @@
-"""Thresholds that give a requested precision, recall or false-positive rate."""
+"""Thresholds that give a requested precision, recall or false-positive rate, with a margin for fresh posts."""
 
+import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +14,9 @@ from hftools.errors import UserError
 from hftools.evaluation.tallies import label_columns, ratio
 
 FALSE_POSITIVE_RATE = "false_positive_rate"
+# For a 97.5% bound. Fresh posts are a sample too, so it takes that to hold on as many of them nine times in ten.
+MAX_P_VALUE = 0.025
+GROWTH_FACTORS = np.geomspace(1, 1000, 700)
 _MEASURE = r"(?P<measure>precision|recall|fpr|false[ _-]positives?(?:[ _-]rate)?)"
 _NUMBER = r"(?P<number>\d+(?:\.\d+)?|\.\d+) ?(?P<percent>%)?"
 _FORMS = [f"(?:(?P<label>.+):)? ?{form}" for form in (f"{_MEASURE} ?[=:]? ?{_NUMBER}", f"{_NUMBER} ?{_MEASURE}")]
@@ -33,6 +39,17 @@ class Goal:
         """Catching nothing gives no false positives, but is not what anyone asked for."""
         return bool(reached["recall"] > 0 and self.shortfall(reached) == 0)
 
+    def p_value(self, hits: Any, flagged: Any, positives: Any, negatives: Any) -> np.ndarray:
+        """The exact binomial chance of counts this good, were the true rate only just at the target."""
+        from scipy.special import betainc
+
+        right, total, rate = {
+            "precision": (hits, flagged, self.target),
+            "recall": (hits, positives, self.target),
+            FALSE_POSITIVE_RATE: (negatives - (flagged - hits), negatives, 1 - self.target),
+        }[self.measure]
+        return np.where(right > 0, betainc(right, total - right + 1, rate), 1)
+
     def chosen_labels(self, labels: list[str], task: Task) -> list[str]:
         """The labels that get a threshold."""
         choices = ", ".join(labels)
@@ -53,12 +70,21 @@ class Goal:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """`reached` holds each label's rates on the posts that the thresholds were fitted on."""
+    """`reached` holds each label's rates on the posts that the thresholds were fitted on.
+
+    `more_posts` is how many more of them a label's safety margin needs: 0 if it has one, None if no number would do.
+    `unfitted` are the labels that none of those posts has.
+    """
 
     request: str
     thresholds: dict[str, float]
     reached: dict[str, dict]
     met: bool
+    more_posts: dict[str, int | None]
+    unfitted: list[str]
+
+    def as_metrics(self) -> dict[str, Any]:
+        return {"validation" if name == "reached" else name: value for name, value in vars(self).items()}
 
 
 def parse_operating_point(request: str) -> Goal:
@@ -78,27 +104,36 @@ def parse_operating_point(request: str) -> Goal:
 
 
 def fit_operating_point(
-    probabilities: np.ndarray, gold: np.ndarray, labels: list[str], task: Task, request: str
+    probabilities: np.ndarray,
+    gold: np.ndarray,
+    labels: list[str],
+    task: Task,
+    request: str,
+    current: Mapping[str, float] | None = None,
 ) -> OperatingPoint:
-    """Fit on validation posts. Where the request cannot be met, the threshold is the one that comes nearest."""
+    """Fit on validation posts. A label that none of them has keeps its `current` threshold."""
     goal = parse_operating_point(request)
     columns = dict(zip(labels, label_columns(probabilities, gold), strict=True))
-    thresholds = {label: _best_threshold(goal, *columns[label]) for label in goal.chosen_labels(labels, task)}
+    chosen = goal.chosen_labels(labels, task)
+    fitted = {label: fit_threshold(goal, *columns[label]) for label in chosen if columns[label][0].any()}
+    thresholds = {label: fitted.get(label, (current or {}).get(label, 0.5)) for label in chosen}
     reached = measure_thresholds(probabilities, gold, labels, thresholds)
-    return OperatingPoint(request, thresholds, reached, met=all(map(goal.is_met, reached.values())))
+    more_posts = {label: more_posts_needed(goal, *columns[label], fitted[label]) for label in fitted}
+    unfitted = [label for label in chosen if label not in fitted]
+    return OperatingPoint(request, thresholds, reached, all(map(goal.is_met, reached.values())), more_posts, unfitted)
 
 
 def measure_thresholds(
     probabilities: np.ndarray, gold: np.ndarray, labels: list[str], thresholds: dict[str, float]
 ) -> dict[str, dict]:
     """For each label: precision, recall, false-positive rate, and the number of posts flagged."""
-    reached, columns = {}, label_columns(probabilities, gold)
-    for label, threshold in thresholds.items():
-        present, scores = columns[labels.index(label)]
-        flagged = scores >= threshold
-        rates = _rates((flagged & present).sum(), flagged.sum(), present)
-        reached[label] = {name: value.item() for name, value in rates.items()}
-    return reached
+    columns = dict(zip(labels, label_columns(probabilities, gold), strict=True))
+    return {label: rates_at(*columns[label], threshold) for label, threshold in thresholds.items()}
+
+
+def rates_at(present: np.ndarray, scores: np.ndarray, threshold: float) -> dict[str, Any]:
+    flagged = scores >= threshold
+    return {name: value.item() for name, value in _rates((flagged & present).sum(), flagged.sum(), present).items()}
 
 
 def _rates(hits: np.ndarray, flagged: np.ndarray, present: np.ndarray) -> dict[str, np.ndarray]:
@@ -110,14 +145,22 @@ def _rates(hits: np.ndarray, flagged: np.ndarray, present: np.ndarray) -> dict[s
     }
 
 
-def _best_threshold(goal: Goal, present: np.ndarray, scores: np.ndarray) -> float:
-    if not present.any():
-        return 0.5
+def fit_threshold(goal: Goal, present: np.ndarray, scores: np.ndarray) -> float:
+    """The best with a safety margin. Failing that the safest that meets the goal, and failing that the nearest."""
     levels, level_of_post = np.unique(scores, return_inverse=True)
     hits, flagged = (np.bincount(level_of_post, weights)[::-1].cumsum()[::-1] for weights in (present, None))
     rates = _rates(hits, flagged, present)
     wanted = "precision" if goal.measure == "recall" else "recall"
-    # The last key decides first: catch something, come nearest the goal, then do best on the other rate.
-    best = np.lexsort((flagged, -rates[wanted], goal.shortfall(rates), hits == 0))[0]
+    doubt = np.maximum(goal.p_value(hits, flagged, present.sum(), (~present).sum()), MAX_P_VALUE)
+    # The last key decides first: catch something, come nearest the goal, be safe, then do best on the other rate.
+    best = np.lexsort((flagged, -rates[wanted], doubt, goal.shortfall(rates), hits == 0))[0]
     # Halfway to the next score down, so that rounding on other hardware flips no validation post.
     return float((levels[best] + (levels[best - 1] if best else 0)) / 2)
+
+
+def more_posts_needed(goal: Goal, present: np.ndarray, scores: np.ndarray, threshold: float) -> int | None:
+    """For a safety margin at this threshold, if further posts came out just as these did. Rounded up to tens."""
+    flagged = scores >= threshold
+    counts = np.array([(flagged & present).sum(), flagged.sum(), present.sum(), (~present).sum()])
+    enough = GROWTH_FACTORS[goal.p_value(*np.outer(counts, GROWTH_FACTORS)) <= MAX_P_VALUE]
+    return math.ceil((enough[0] - 1) * len(scores) / 10) * 10 if len(enough) else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.evaluation.bootstrap import interval, p_value, paired_differences
+from hftools.evaluation.bootstrap import SIGNIFICANCE, interval, p_value, paired_differences
 from hftools.evaluation.saved_runs import SavedRun
 from hftools.evaluation.scoring import Scored
 from hftools.evaluation.subsets import select
@@ -47,7 +47,7 @@ class Gap:
 
     @property
     def is_clear(self) -> bool:
-        return self.p_value < 0.05
+        return self.p_value < SIGNIFICANCE
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from hftools.errors import UserError
@@ -35,6 +36,26 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Fill a temporary folder, which becomes `path` only if the block ends without an error."""
+    refuse_existing_folder(path)
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+        folder = Path(scratch, path.name)
+        folder.mkdir()
+        yield folder
+        if path.exists():
+            copy_access(path, folder)
+        folder.replace(path)
+
+
+def refuse_existing_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise UserError(f"{path} already exists. Choose a new folder.")
 
 
 def descriptor_named(path: Path) -> int | None:

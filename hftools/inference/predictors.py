@@ -50,6 +50,8 @@ class Classifier:
     score: Callable[[list[str]], np.ndarray] = field(repr=False)
     thresholds: dict[str, float]
     tagger: "Tagger | None" = None
+    # A scikit-learn model has none.
+    network: Network | None = field(default=None, repr=False)
 
     def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
         """A row for each post and a column for each label."""
@@ -134,7 +136,7 @@ def predictor_for(network: Network) -> Predictor:
     signature = network.signature
     if signature.task.per_token:
         return Tagger(network)
-    return Classifier(signature.task, signature.outputs, network.probabilities, signature.thresholds)
+    return Classifier(signature.task, signature.outputs, network.probabilities, signature.thresholds, network=network)
 
 
 def paired(classifier: Predictor, tagger: Predictor) -> Classifier:

@@ -53,12 +53,6 @@ def write_card(folder: Path, metrics: dict, run: dict) -> None:
 
 def write_export_card(folder: Path, original: str, agreement: str, fp32: bool, thresholds: dict[str, float]) -> None:
     """It takes over the original's warnings, credit, limits and operating point, but not its scores."""
-    theirs = Path(original, CARD_FILE)
-    card = theirs.read_text(encoding="utf-8", errors="replace") if theirs.exists() else ""
-    headings = {"opening": "# [^\n]*", "training": "## Data and training", "limits": "## Limits"}
-    parts = {
-        name: found[0].strip() if (found := _section(title).search(card)) else "" for name, title in headings.items()
-    }
     hub_id = None if Path(original).exists() else original
     card = render(
         "export_card.md.jinja",
@@ -68,9 +62,19 @@ def write_export_card(folder: Path, original: str, agreement: str, fp32: bool, t
         fp32=fp32,
         thresholds=thresholds,
         verdict=_original_verdict(Path(original), thresholds),
-        **parts,
+        **lasting_sections(original),
     )
     (folder / CARD_FILE).write_text(card.rstrip() + "\n", encoding="utf-8")
+
+
+def lasting_sections(original: str) -> dict[str, str]:
+    """The parts of a model's card that hold for a copy of it too."""
+    theirs = Path(original, CARD_FILE)
+    card = theirs.read_text(encoding="utf-8", errors="replace") if theirs.exists() else ""
+    headings = {"opening": "# [^\n]*", "training": "## (The original's d|D)ata and training", "limits": "## Limits"}
+    return {
+        name: found[0].strip() if (found := _section(title).search(card)) else "" for name, title in headings.items()
+    }
 
 
 def _original_verdict(run: Path, thresholds: dict[str, float]) -> str | None:

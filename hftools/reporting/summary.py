@@ -119,8 +119,8 @@ def operating_point_rows(point: dict) -> Rows:
 
 
 def operating_point_verdict(point: dict) -> str:
-    """Whether the request was met on validation data, and whether that held on test data."""
-    goal = parse_operating_point(point["request"])
+    """Whether the request was met on validation data, whether that held on test data, and how safe it is."""
+    goal, unfitted = parse_operating_point(point["request"]), point.get("unfitted", [])
 
     def misses(split: str) -> str:
         return ", ".join(
@@ -128,17 +128,41 @@ def operating_point_verdict(point: dict) -> str:
             if reached["recall"]
             else f"no {label} post is caught"
             for label, reached in point[split].items()
-            if not goal.is_met(reached)
+            if not goal.is_met(reached) and label not in unfitted
         )
 
-    subject = f'The operating point "{point["request"]}"'
-    if not point["met"]:
-        return f"{subject} could NOT be reached on validation data. At the nearest threshold, {misses('validation')}."
-    if "test" not in point:
-        return f"{subject} was met on validation data. There was no test data to check it on."
-    if misses("test"):
-        return f"{subject} was met on validation data, but NOT on test data, where {misses('test')}."
-    return f"{subject} was met on validation data, and held on test data."
+    if len(unfitted) == len(point["thresholds"]):
+        outcome = "could NOT be fitted."
+    elif misses("validation"):
+        outcome = f"could NOT be reached on validation data. At the nearest threshold, {misses('validation')}."
+    elif "test" not in point:
+        outcome = "was met on validation data. There was no test data to check it on."
+    elif misses("test"):
+        outcome = f"was met on validation data, but NOT on test data, where {misses('test')}."
+    else:
+        outcome = "was met on validation data, and held on test data."
+    return " ".join([f'The operating point "{point["request"]}" {outcome}', *operating_point_margins(point)])
+
+
+def operating_point_margins(point: dict) -> list[str]:
+    """Sentences on which thresholds can be relied on. Older runs did not record it."""
+    goal, needs = parse_operating_point(point["request"]), point.get("more_posts", {})
+    sentences, trials = [], point.get("held_in_resamples", {})
+    if safe := ", ".join(label for label, more in needs.items() if more == 0):
+        sentences.append(f"For {safe} it has a safety margin, to hold on posts like these nine times in ten.")
+    if held := ", ".join(f"{share:.0%} of trials for {label}" for label, share in trials.items()):
+        sentences.append(f"Fitted on one resample of the posts and checked on another, it held in {held}.")
+    if short := [
+        f"{label} needs at least {more:,} more validation posts, drawn at random"
+        if more
+        else f"for {label}, more posts like these would give none, so ask for less"
+        for label, more in needs.items()
+        if more != 0 and goal.is_met(point["validation"][label])
+    ]:
+        sentences.append(f"It may fail on fresh posts where it has NO safety margin: {'; '.join(short)}.")
+    if unfitted := ", ".join(point.get("unfitted", [])):
+        sentences.append(f"No validation post has {unfitted}, so no threshold was fitted for that.")
+    return sentences
 
 
 def training_facts(metrics: dict) -> Rows:

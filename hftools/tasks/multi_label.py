@@ -76,6 +76,9 @@ class MultiLabel(Classification):
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return np.exp(-np.logaddexp(0, -np.asarray(logits, dtype=np.float64)))
 
+    def logits_of(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.log(probabilities.clip(min=1e-300)) - np.log1p(-probabilities.clip(max=1 - 1e-16))
+
     def decide(self, probabilities: np.ndarray, labels: Sequence[str], thresholds: Any = None) -> np.ndarray:
         return (probabilities >= [(thresholds or {}).get(label, 0.5) for label in labels]).astype(np.int64)
 

@@ -27,6 +27,9 @@ class SoftmaxTask(Task):
         powers = np.exp(np.asarray(logits, dtype=np.float64) - logits.max(-1, keepdims=True))
         return powers / powers.sum(-1, keepdims=True)
 
+    def logits_of(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.log(probabilities.clip(min=1e-300))
+
     def decide(self, probabilities: np.ndarray, labels: Sequence[str], thresholds: Any = None) -> np.ndarray:
         ranking = probabilities.copy()
         for label, threshold in (thresholds or {}).items():

@@ -1,6 +1,5 @@
 """Train a small student on a classifier's scores."""
 
-import json
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from datasets import Dataset
 from transformers import PreTrainedTokenizerFast
-from transformers.utils import cached_file
 
 from hftools.augmentation.transfer import transfer_posts
 from hftools.console import say
@@ -30,8 +28,9 @@ from hftools.models.fast_encoder import find_encoder
 from hftools.models.student import build_student
 from hftools.tokenization.subwords import with_cleaning
 from hftools.training.trainer import HateTrainer
+from hftools.workflows.earlier_models import saved_metrics
 from hftools.workflows.launch import Recipe, launch
-from hftools.workflows.ownership import METRICS_FILE, read_record
+from hftools.workflows.ownership import read_record
 from hftools.workflows.run import Run
 
 MAX_WORDS = 30_000
@@ -47,15 +46,6 @@ class Distillation:
         require_at_least(self, fragments=0)
 
 
-def requested_operating_point(teacher: str) -> dict[str, str]:
-    """The teacher's request, as a default flag. Its thresholds would not suit the student's scores."""
-    try:
-        point = json.loads(Path(cached_file(teacher, METRICS_FILE)).read_bytes())["operating_point"]
-        return {"operating_point": point["request"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}  # Other people's models have no such file.
-
-
 def leading_run(teacher: str) -> str:
     """The teacher or, of a folder of runs, the first on an encoder. A student takes its tokenizer and embeddings."""
     runs = sorted(member_runs(Path(teacher)), key=lambda run: read_record(run).get("kind") in ("custom", "sklearn"))
@@ -64,7 +54,10 @@ def leading_run(teacher: str) -> str:
 
 def distill(teacher: str, argv: list[str]) -> None:
     refuse_unless_checkpoint(leading_run(teacher))
-    defaults = STUDENT_DEFAULTS | {"teacher": teacher} | requested_operating_point(leading_run(teacher))
+    defaults = STUDENT_DEFAULTS | {"teacher": teacher}
+    # The teacher's thresholds would not suit the student's scores, so they are fitted again.
+    if point := saved_metrics(leading_run(teacher)).get("operating_point"):
+        defaults["operating_point"] = point["request"]
     steps = partial(train, teacher)
     launch(
         Recipe(
@@ -89,7 +82,7 @@ def train(source: str, run: Run) -> HateTrainer:
     if not isinstance(teacher, Classifier):
         raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
     columns = teacher_columns(teacher, run.corpus)
-    if teacher.thresholds and not run.options.operating_point:
+    if teacher.thresholds and not run.record["arguments"].get("operating_point"):
         raise UserError(f"{source} has thresholds, but no record of what they were fitted for. Pass --operating_point.")
     if find_encoder(network) is None:
         raise UserError(f"Expected a pretrained encoder as the teacher, but {source} is already a small model.")

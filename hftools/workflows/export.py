@@ -5,7 +5,6 @@ from collections import deque
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -16,7 +15,7 @@ from hftools.console import say
 from hftools.data.posts import read_posts
 from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
-from hftools.files.atomic import copy_access
+from hftools.files.atomic import atomic_folder, refuse_existing_folder
 from hftools.files.options import TableOptions
 from hftools.inference.loading import find_tagger, refuse_unless_checkpoint
 from hftools.inference.network import Network
@@ -74,8 +73,7 @@ def posts_to_check(path: Path | None, options: TableOptions = TableOptions()) ->
 def export_model(
     source: str, output: Path, texts: list[str], fp32: bool = False, trust_remote_code: bool = False
 ) -> Agreement:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise UserError(f"{output} already exists. Choose a new folder for the export.")
+    refuse_existing_folder(output)
     refuse_unless_checkpoint(source)
     model, tokenizer, signature = open_for_inference(source, trust_remote_code)
     original = to_network(model, tokenizer, signature, device="cpu", fp32=True)
@@ -86,11 +84,7 @@ def export_model(
         # Half of the posts set the ranges, so that the check also holds posts which did not.
         quantize(model, lambda: original.probability_tables(texts[::2][:300] + extremes + posts_to_check(None)[::3]))
 
-    output = output.resolve()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as scratch:
-        folder = Path(scratch, "export")
-        folder.mkdir()
+    with atomic_folder(output) as folder:
         trace(original, model, folder / GRAPH_FILE)
         original.windower.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
         tokens_per_batch = min(original.runtime.tokens_per_batch, 384 if find_encoder(model) else 2048)
@@ -101,9 +95,6 @@ def export_model(
         write_export_card(folder, source, str(agreement), fp32, signature.thresholds)
         if tagger := find_tagger(source):
             say(f"Its tagger: {export_model(str(tagger), folder / TAGGER_FOLDER, texts, fp32, trust_remote_code)}")
-        if output.exists():
-            copy_access(output, folder)
-        folder.replace(output)
     return agreement
 
 

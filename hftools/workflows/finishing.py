@@ -28,14 +28,17 @@ from hftools.models.baselines import Baseline
 from hftools.models.names import TAGGER_FOLDER
 from hftools.models.registry import ARCHITECTURES
 from hftools.reporting.card import write_card
+from hftools.reporting.progress import progress_verdict
 from hftools.reporting.report import write_report
 from hftools.reporting.summary import summarize
 from hftools.training.checkpoints import saving_to
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.ancestry import save_history
+from hftools.workflows.earlier_models import saved_metrics
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE
 from hftools.workflows.promise import check_promise, trained_answers
 from hftools.workflows.refitting import rehearsed_answers
+from hftools.workflows.retraining import against_earlier_run, kept_tagger
 from hftools.workflows.run import Run
 from hftools.workflows.run_folder import write_json
 from hftools.workflows.submission import write_submission
@@ -44,7 +47,7 @@ from hftools.workflows.submission import write_submission
 def extra_files(run: Run) -> list[str]:
     """The files that this run writes and others do not."""
     names = list(ADAPTER_FILES) if run.model.lora else []
-    if run.options.tagger_dataset:
+    if run.options.tagger_dataset or kept_tagger(run):
         names.append(f"{TAGGER_FOLDER}/*")
     if run.corpus.unlabelled_test:
         names.append(run.corpus.task.submission[0])
@@ -83,6 +86,8 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
         "scores_from": scores_from(run),
         "test_is_validation": corpus.test_is_validation,
         "operating_point": point,
+        "cleaning": asdict(run.cleaning),
+        "earlier_run": against_earlier_run(run, test),
         "warnings": warnings_about(trained, validation),
     }
     with saving_to(run.folder.path):
@@ -90,9 +95,10 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
         save_history(folder, corpus)
         if corpus.unlabelled_test:
             write_submission(run, predictor, corpus, folder, run.folder.path)
-        if run.options.tagger_dataset:
-            shutil.copytree(run.folder.tagger, folder / TAGGER_FOLDER)
-            metrics["tagger"] = json.loads((run.folder.tagger / METRICS_FILE).read_bytes())
+        if tagger := run.folder.tagger if run.options.tagger_dataset else kept_tagger(run):
+            shutil.copytree(tagger, folder / TAGGER_FOLDER)
+            if tagger_metrics := saved_metrics(str(tagger)):
+                metrics["tagger"] = tagger_metrics
         write_card(folder, metrics, record)
         write_report(folder, metrics, test)
         write_json(folder / METRICS_FILE, metrics)
@@ -102,6 +108,8 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
     source = metrics["scores_from"] or "On the test posts:"
     say(f"The {whose} validation {score} is {metrics['validation'][score]:.3f}. {source}")
     say(summarize(metrics["test"], point, metrics["validation"]))
+    if metrics["earlier_run"]:
+        say(progress_verdict(metrics["earlier_run"]))
     for warning in metrics["warnings"]:
         say(f"Warning: {warning}")
 
@@ -156,14 +164,13 @@ def set_operating_point(folder: Path, predictor: Predictor, validation: Scored, 
     """Fit the thresholds and save them with the model. The predictor and the validation answers follow them."""
     if not request or not isinstance(predictor, Classifier) or validation.probabilities is None:
         return None
-    point = asdict(
-        fit_operating_point(validation.probabilities, validation.gold, validation.labels, validation.task, request)
-    )
+    point = fit_operating_point(
+        validation.probabilities, validation.gold, validation.labels, validation.task, request
+    ).as_metrics()
     config = folder / "config.json"
     write_json(config, json.loads(config.read_bytes()) | {"decision_thresholds": point["thresholds"]})
     predictor.thresholds = point["thresholds"]
     validation.predicted = predictor.decide(validation.probabilities)
-    point["validation"] = point.pop("reached")
     return point
 
 

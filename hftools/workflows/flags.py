@@ -25,7 +25,8 @@ Group = TypeVar("Group")
 class RunArguments:
     overwrite_output_dir: bool = field(default=False, metadata={"help": "Replace the run that --output_dir holds."})
     operating_point: str | None = field(
-        default=None, metadata={"help": "Fit a threshold for 'precision 0.95', 'recall 90%%' or '1%% false positives'."}
+        default=None,
+        metadata={"help": "A threshold for 'precision 0.95', 'recall 90%%', '1%% false positives'; or none."},
     )
     seeds: int = field(default=1, metadata={"help": "Train this many times, counting up from --seed."})
     folds: int | None = field(default=None, metadata={"help": "Cross-validate, with this many folds."})
@@ -44,6 +45,7 @@ class RunArguments:
 
     def __post_init__(self) -> None:
         self.tagger_dataset = None if self.tagger_dataset == "none" else self.tagger_dataset
+        self.operating_point = None if self.operating_point == "none" else self.operating_point
         if self.operating_point:
             parse_operating_point(self.operating_point)
         if self.seeds < 1:

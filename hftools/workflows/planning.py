@@ -36,6 +36,7 @@ from hftools.workflows.hub import Destination, check_credentials
 from hftools.workflows.ownership import COMPARISON_FILE, refuse_unless_ensembles, refuse_unless_ours
 from hftools.workflows.recipe import Recipe
 from hftools.workflows.refitting import FOR_REHEARSAL, without_validation
+from hftools.workflows.retraining import kept_flags
 from hftools.workflows.run import Run, make_record
 from hftools.workflows.run_folder import RunFolder
 from hftools.workflows.submission import open_task1_model
@@ -92,6 +93,7 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_ho
     for name, plan in plans.items():
         idle = idle_flags(given, plan)
         taken[name] = {flag: flags[flag] for flag in flags if flag not in idle} | {"model": name}
+        taken[name] |= kept_flags(plan.spec, given, plan.flags, corpus)
         check_plan(recipe, plan, taken[name], corpus)
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, data))
     output = Path(flags["output_dir"]).expanduser()

@@ -14,6 +14,7 @@ from hftools.data.writers import output_format, write_predictions
 from hftools.errors import UserError
 from hftools.evaluation.active_learning import Selector
 from hftools.files.options import TableOptions
+from hftools.inference.ensembles import member_runs
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier, in_chunks
 from hftools.workflows.prediction import post_weight
@@ -88,12 +89,13 @@ def _refuse_existing(output: Path) -> None:
 
 
 def _known_posts(model: str, files: list[Path], options: TableOptions) -> frozenset[str]:
-    history = listed_history(Path(model).expanduser())
-    if history is None and not files:
+    folder = Path(model).expanduser()
+    histories = list(filter(None, map(listed_history, member_runs(folder) or [folder])))
+    if not (histories or files):
         say(f"{model} has no list of the posts that it learnt from. To leave those out, pass --exclude FILE.")
     # The other flags describe the layout of FILE alone.
     texts = (post.text for file in files for post in read_posts(file, TableOptions(encoding=options.encoding)))
-    return hashes(map(duplicate_key, texts)) | (history.seen if history else frozenset())
+    return hashes(map(duplicate_key, texts)).union(*(history.seen for history in histories))
 
 
 def _fresh(posts: Iterable[Post], known: frozenset[str], counts: Counter[str]) -> Iterator[tuple[Post, str]]:

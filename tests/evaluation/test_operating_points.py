@@ -5,7 +5,15 @@ from hypothesis import strategies as st
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
-from hftools.evaluation.operating_points import Goal, fit_operating_point, measure_thresholds, parse_operating_point
+from hftools.evaluation.operating_points import (
+    MAX_P_VALUE,
+    Goal,
+    fit_operating_point,
+    measure_thresholds,
+    parse_operating_point,
+)
+from hftools.evaluation.threshold_trials import run_trials
+from hftools.reporting.summary import operating_point_verdict
 from tests.made_up_runs import made_up_scored
 
 LABELS = ["nothate", "hate"]
@@ -47,7 +55,9 @@ def test_the_label_is_asked_for_when_it_is_in_doubt():
 
 @given(
     st.lists(st.tuples(st.integers(0, 10), st.booleans()), min_size=1, max_size=20),
-    st.sampled_from(["precision 0.7", "precision 1", "recall 0.6", "fpr 0.2", "fpr 0"]),
+    st.sampled_from(
+        ["precision 0.7", "precision 1", "recall 0.6", "fpr 0.2", "fpr 0", "precision 0.3", "recall 0.2", "fpr 0.7"]
+    ),
 )
 def test_no_other_threshold_meets_the_request_better(posts, request_):
     scores, gold = np.array([score / 10 for score, _ in posts]), np.array([int(hate) for _, hate in posts])
@@ -56,9 +66,43 @@ def test_no_other_threshold_meets_the_request_better(posts, request_):
     others = [measure_thresholds(probabilities, gold, LABELS, {"hate": score})["hate"] for score in scores]
     meeting = list(filter(goal.is_met, others))
     assert point.met == bool(meeting)
+    hate = gold.sum()
+    safe = [
+        one
+        for one in meeting
+        if goal.p_value(round(one["recall"] * hate), one["flagged"], hate, len(gold) - hate) <= MAX_P_VALUE
+    ]
     if meeting:
+        assert (point.more_posts["hate"] == 0) == bool(safe)
+    if safe:
         wanted = "precision" if goal.measure == "recall" else "recall"
-        assert point.reached["hate"][wanted] == max(other[wanted] for other in meeting)
+        assert point.reached["hate"][wanted] == max(other[wanted] for other in safe)
+
+
+@pytest.mark.parametrize("request_", ["precision 0.8", "recall 0.9", "fpr 0.05"])
+def test_a_threshold_holds_on_fresh_posts_nine_times_in_ten_and_wastes_little(request_):
+    rng = np.random.default_rng(0)
+    present = rng.random(50_000) < 0.3
+    scores = 1 / (1 + np.exp(1 - rng.normal(2 * present)))
+    trials = run_trials(parse_operating_point(request_), present, scores, size=1500, count=600)
+    assert trials.had_margin.mean() > 0.95
+    assert 0.89 < trials.held.mean() < 0.98
+
+
+def test_the_posts_that_it_asks_for_are_enough_and_needed():
+    def point(copies):
+        return fit([0.9, 0.1] * copies, [1, 0] * copies, "precision 0.9")
+
+    # 0.9 ** 36 is the first power under 0.025.
+    assert [point(copies).more_posts["hate"] for copies in (6, 35, 36)] == [60, 10, 0]
+    assert "hate needs at least 60 more validation posts" in operating_point_verdict(point(6).as_metrics())
+    assert "has a safety margin" in operating_point_verdict(point(36).as_metrics())
+    assert "ask for less" in operating_point_verdict(fit([0.9, 0.1], [1, 0], "recall 100%").as_metrics())
+
+
+def test_a_label_with_no_post_is_named():
+    verdict = operating_point_verdict(fit([0.9, 0.1], [0, 0], "recall 0.9").as_metrics())
+    assert "could NOT be fitted. No validation post has hate" in verdict
 
 
 def test_an_unreachable_request_gets_the_nearest_threshold():
@@ -74,4 +118,4 @@ def test_every_label_of_a_multi_label_model_gets_a_threshold():
     scored = made_up_scored(Task.MULTI_LABEL)
     point = fit_operating_point(scored.probabilities, scored.gold, scored.labels, scored.task, "recall 90%")
     assert point.met
-    assert [0.9 <= point.reached[label]["recall"] < 1 for label in scored.labels] == [True, True]
+    assert [0.9 <= point.reached[label]["recall"] <= 1 for label in scored.labels] == [True, True]

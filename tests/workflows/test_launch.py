@@ -98,13 +98,6 @@ def test_an_operating_point_is_saved_and_applied(model, tmp_path):
     assert any(row["prediction"] == "HOF" and row["scores"]["HOF"] < 0.5 for row in rows)
 
 
-def test_training_on_from_a_run_drops_its_operating_point(tiny_encoder, tmp_path):
-    train("hasoc_task1", tmp_path / "first", "--model", tiny_encoder, "--operating_point", "recall 100%")
-    train("hasoc_task1", tmp_path / "second", "--model", tmp_path / "first")
-    assert hftools.load(tmp_path / "first").thresholds
-    assert not hftools.load(tmp_path / "second").thresholds
-
-
 def test_a_test_file_without_labels_gets_a_submission(tmp_path):
     (tmp_path / "train.json").write_text(
         json.dumps([{"text": row["text"], "task_1": row["task_1"]} for row in sample_rows()])
