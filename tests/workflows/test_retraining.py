@@ -11,11 +11,14 @@ from tests.runs import train
 from tests.tiny import sample_rows
 
 
+ROWS = [row | {"task_1": {"HOF": "rude", "NOT": "ok"}[row["task_1"]]} for row in sample_rows()]
+
+
 @pytest.fixture(scope="module")
 def first(tmp_path_factory, tiny_encoder, tiny_tagger):
-    folder = tmp_path_factory.mktemp("first")
+    folder, file = tmp_path_factory.mktemp("first"), write_posts(tmp_path_factory.mktemp("data") / "posts.csv", ROWS)
     flags = ["--drop_stop_words", "--operating_point", "recall 100%", "--max_steps", 2]
-    train("hasoc_task1", folder, "--model", tiny_encoder, *flags)
+    train("hasoc_task1", folder, "--model", tiny_encoder, "--train_file", file, *flags)
     shutil.copytree(tiny_tagger, folder / "spans")
     return folder
 
@@ -25,21 +28,21 @@ def cleaned(folder):
 
 
 def test_cleaning_request_and_tagger_are_kept_when_a_label_is_added(first, tmp_path, capsys):
-    rows = [row | {"task_1": "SPAM"} if number % 5 == 0 else row for number, row in enumerate(sample_rows())]
+    rows = [row | {"task_1": "spam"} if number % 5 == 0 else row for number, row in enumerate(ROWS)]
     file, second = write_posts(tmp_path / "posts.csv", rows), tmp_path / "second"
     metrics = train("hasoc_task1", second, "--model", first, "--train_file", file, "--max_steps", 2)
-    assert (cleaned(second), metrics["operating_point"]["request"]) == ("clown", "HOF: recall 100%")
+    assert (cleaned(second), metrics["operating_point"]["request"]) == ("clown", "rude: recall 100%")
     assert hftools.load(second).tagger and "spans/config.json" in run_files(second)
     assert metrics["earlier_run"]["examples"] == sum(
-        metrics["test"]["per_class"][label]["support"] for label in ("HOF", "NOT")
+        metrics["test"]["per_class"][label]["support"] for label in ("rude", "ok")
     )
-    assert "That leaves out SPAM" in "".join(capsys.readouterr())
+    assert "That leaves out spam" in "".join(capsys.readouterr())
 
 
 def test_flags_override_what_is_kept_and_both_models_are_scored_on_the_same_posts(first, tmp_path):
-    rows = [{"text": f"{row['text']} again", "task_1": row["task_1"]} for row in sample_rows()[::4]]
+    rows = [{"text": f"{row['text']} again", "task_1": row["task_1"]} for row in ROWS[::4]]
     file, second = write_posts(tmp_path / "test.csv", rows), tmp_path / "second"
-    data = ["--train_file", write_posts(tmp_path / "posts.csv", sample_rows()), "--test_file", file]
+    data = ["--train_file", write_posts(tmp_path / "posts.csv", ROWS), "--test_file", file]
     flags = ["--drop_stop_words", "false", "--operating_point", "none", "--tagger_dataset", "none", "--max_steps", 2]
     metrics = train("hasoc_task1", second, "--model", first, *data, *flags)
     assert (cleaned(second), hftools.load(second).thresholds, hftools.load(second).tagger) == ("the clown", {}, None)
