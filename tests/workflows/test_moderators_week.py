@@ -1,4 +1,4 @@
-"""The commands of docs/walkthrough-moderator.md, on a tiny encoder."""
+"""The commands of docs/moderators_week.md, on a tiny encoder."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ def test_the_week_runs_as_written(tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(serve, "run", lambda arguments: served.append(hftools.load(arguments.model)))
     write_posts("labelled.csv", sample_rows()[::3])
     write_posts("unlabelled.csv", sample_rows(), labelled=False)
-    for program, command, *words in commands_in("walkthrough-moderator.md"):
+    for program, command, *words in commands_in("moderators_week.md"):
         assert program == "hftools"
         # int8 would not keep the answers of random weights.
         quick = {"train": ["--max_steps", "2"], "export": ["--fp32"]}.get(command, [])

@@ -10,7 +10,6 @@ from tests.labelling import write_posts
 from tests.runs import train
 from tests.tiny import sample_rows
 
-
 ROWS = [row | {"task_1": {"HOF": "rude", "NOT": "ok"}[row["task_1"]]} for row in sample_rows()]
 
 
