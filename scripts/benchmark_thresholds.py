@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from hftools.evaluation.operating_points import parse_operating_point
-from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
+from hftools.evaluation.saved_runs import find_runs
 from hftools.evaluation.tallies import label_columns
 from hftools.evaluation.threshold_trials import run_trials
 from hftools.reporting.summary import text_table
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", type=int, default=[100, 300, 1000, 3000])
     parser.add_argument("--trials", type=int, default=2000)
     flags = parser.parse_args()
-    scored = Scored.load(flags.run / PREDICTIONS_FILE)
+    scored = find_runs([flags.run])[0].scored
     columns = dict(zip(scored.labels, label_columns(scored.probabilities, scored.gold), strict=True))
     rows = [["Request", "Label", "Posts", "Had a margin", "Held with one", "Held without", "Recall"]]
     for request, size in product(flags.requests, flags.sizes):

@@ -1,7 +1,6 @@
 """The end of a command that made several runs: fit and score their ensemble, and write its submission."""
 
 from collections import defaultdict
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +35,8 @@ def finish_ensemble(output: Path, folders: list[Path], corpus: Corpus, last: Run
             calibration = {name: values.tolist() for name, values in fitted._asdict().items()}
             held_out.probabilities = probabilities = calibrated(task, probabilities, calibration)
         if folds and (request := last.options.operating_point):
-            point = asdict(fit_operating_point(probabilities, held_out.gold, corpus.labels, task, request))
-            point["validation"], thresholds = point.pop("reached"), point["thresholds"]
+            point = fit_operating_point(probabilities, held_out.gold, corpus.labels, task, request).as_metrics()
+            thresholds = point["thresholds"]
         held_out.predicted = task.decide(probabilities, corpus.labels, thresholds)
 
     submission = task.submission[0] if corpus.unlabelled_test else None
