@@ -21,6 +21,7 @@ from transformers import (
 
 from hftools.data.schema import Task
 from hftools.errors import UserError
+from hftools.models.names import ENSEMBLE_FILE
 from hftools.models.registry import register_models
 
 DEFAULT_POSITIONS = 514
@@ -49,6 +50,8 @@ def explain_failure(source: str) -> Iterator[None]:
 
 
 def open_config(source: str, trust_remote_code: bool) -> PreTrainedConfig:
+    if Path(source, ENSEMBLE_FILE).is_file() and not Path(source, "config.json").exists():
+        raise UserError(f"Expected one checkpoint, but {source} is a folder of runs. Pass one of them, or distill it.")
     register_models()
     with explain_failure(source):
         return AutoConfig.from_pretrained(source, trust_remote_code=trust_remote_code)

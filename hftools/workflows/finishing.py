@@ -131,7 +131,7 @@ def scores_from(run: Run) -> str | None:
         )
     if corpus.test_is_validation:
         return (
-            "No posts were kept for testing alone. These scores are the saved model's on its validation posts. "
+            "These scores are the saved model's on its validation posts, not on test posts. "
             "It did not learn them, but they chose its checkpoint and thresholds, so the scores run high."
         )
     if known := len(hashes(map(duplicate_key, corpus.splits["test"]["text"][:])) & corpus.history.learnt):

@@ -105,8 +105,8 @@ def run_recipe(
         flags |= flags_for_language(given, flags, corpus)
     output, finished = Path(flags["output_dir"]).expanduser(), []
 
-    def runs_with(settings: Flags) -> Iterator[Run]:
-        for run in plan_runs(recipe, given, flags | settings, corpus, has_hooks=bool(callbacks or compute_metrics)):
+    def runs_with(settings: Flags, quiet: bool = False) -> Iterator[Run]:
+        for run in plan_runs(recipe, given, flags | settings, corpus, bool(callbacks or compute_metrics), quiet):
             yield replace(run, callbacks=callbacks, compute_metrics=compute_metrics)
 
     if trials := flags.pop("trials", None):
@@ -114,7 +114,7 @@ def run_recipe(
 
         if "," in flags["model"]:
             raise UserError("--trials searches the settings of one model. Give each --model a command of its own.")
-        flags |= search(recipe, lambda settings: next(runs_with(settings)), given, trials, output)
+        flags |= search(recipe, lambda settings: next(runs_with(settings, quiet=True)), given, trials, output)
     for run in runs_with({}):
         if run.folder.path != output and not run.options.overwrite_output_dir and run.folder.holds(run.record):
             say(f"{run.folder.path} is already finished.")
@@ -197,6 +197,7 @@ def fit(recipe: Recipe, run: Run) -> tuple[HateTrainer | Baseline, dict[str, Any
 
 def rehearse(recipe: Recipe, rehearsal: Run) -> None:
     if not rehearsal.folder.holds(rehearsal.record):
+        say("First the rehearsal, whose model is not kept.")
         execute(replace(recipe, afterwards=lambda run: None), rehearsal)
     PartialState().wait_for_everyone()
     gc.collect()

@@ -72,7 +72,9 @@ def read_corpus(recipe: Recipe, flags: Flags) -> Corpus:
     return corpus
 
 
-def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_hooks: bool = False) -> Iterator[Run]:
+def plan_runs(
+    recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_hooks: bool = False, quiet: bool = False
+) -> Iterator[Run]:
     """One run has the output folder to itself; several each get one inside it. `given` are the user's own flags.
 
     Every model is checked before the first run, but a run's extra posts are made only when its turn comes.
@@ -110,8 +112,8 @@ def plan_runs(recipe: Recipe, given: Flags, flags: Flags, corpus: Corpus, has_ho
         own = taken[name] | {"seed": seed, "seeds": 1}
         folder = f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
         run = plan_run(recipe, plan, own, fold, RunFolder(output / folder if several else output))
-        for note in run.corpus.notes[len(corpus.notes) :]:
-            say(note)
+        if not quiet and (notes := run.corpus.notes[len(corpus.notes) :]):
+            say("\n".join(notes))
         yield run
 
 

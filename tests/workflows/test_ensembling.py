@@ -61,6 +61,11 @@ def test_folds_are_a_teacher_and_the_student_says_what_they_learnt(contest, tmp_
     assert f"Its teacher learnt {metrics_of(tmp_path)['test']['examples']} of" in (tmp_path / "README.md").read_text()
 
 
+def test_folds_are_no_checkpoint_to_export(contest, tmp_path):
+    with pytest.raises(SystemExit, match="is a folder of runs"):
+        main(["export", str(contest / "folds"), str(tmp_path / "onnx")])
+
+
 def test_thresholds_fitted_for_other_runs_are_not_applied(contest, tmp_path, capsys):
     folds = shutil.copytree(contest / "folds", tmp_path / "folds")
     first, second = folds.glob("*-fold?")

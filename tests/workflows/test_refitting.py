@@ -22,11 +22,28 @@ def test_a_refit_learns_every_post_as_its_rehearsal_chose_and_says_whose_scores_
     assert not any("eval_loss" in entry for entry in refit["train"]["history"])
     assert refit["train"]["calibration"] == plain["train"]["calibration"]
     assert refit["test"]["confusion"] == plain["validation"]["confusion"]
-    for name, words in {"plain": "No posts were kept for testing", "all": "has no score of its own"}.items():
+    for name, words in {"plain": "not on test posts", "all": "has no score of its own"}.items():
         card = (tmp_path / name / "README.md").read_text()
         assert words in card and words in (tmp_path / name / "report.html").read_text()
         assert "split: validation" in card and "took no part" not in card and "held on test data" not in card
     assert not (tmp_path / "all/checkpoints").exists()
+
+
+def test_refits_of_several_seeds_are_an_ensemble_with_validation_scores(tmp_path):
+    train("hasoc_task1", tmp_path, "--model", "tfidf-forest", "--refit", "--test_size", 0, "--seeds", 2)
+    assert json.loads((tmp_path / "ensemble.json").read_bytes()).keys() & {"validation", "test"} == {"validation"}
+    assert "so they run high" in (tmp_path / "comparison.html").read_text()
+
+
+def test_an_interrupted_refit_keeps_its_rehearsal(tmp_path, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("hftools.workflows.launch.follow_rehearsal", interrupt)
+        train("hasoc_task1", tmp_path, *FLAGS, "--refit")
+    assert train("hasoc_task1", tmp_path, *FLAGS, "--refit")["test"]["examples"]
+    assert capsys.readouterr().err.count("First the rehearsal") == 1
 
 
 def test_a_refit_is_tested_on_test_posts_that_it_did_not_learn(tmp_path):
