@@ -78,8 +78,8 @@ class Simulation:
                 never = np.full(rows.shape[0], -20.0)
                 return np.column_stack([model.decision_function(rows) if model else never for model in models])
 
-            held_out = logits(features["pool"][validation]), self.gold["pool"][validation]
-            calibration = self.task.validate(*held_out, self.labels, can_shift=True).calibration
+            held_out, gold = logits(features["pool"][validation]), self.gold["pool"][validation].tolist()
+            calibration = self.task.validate(held_out, gold, self.labels, can_shift=True).calibration
             return lambda name: self.task.probabilities(calibration.apply(logits(features[name])))
 
         return fit
@@ -90,11 +90,11 @@ class Simulation:
             return Dataset.from_dict({"text": [self.texts["pool"][row] for row in rows], **columns})
 
         def fit(train: list[int], validation: list[int]) -> Scorer:
-            flags = {"model": model, "seed": seed, "label_column": self.labels, "disable_tqdm": True}
+            flags: dict[str, Any] = {"model": model, "seed": seed, "label_column": self.labels, "disable_tqdm": True}
             # A run must have test posts. Its scores on them are not used.
             splits = table(train), table(validation), table(validation)
             run = hftools.train("jigsaw", *splits, output_dir=scratch, overwrite_output_dir=True, **flags)
-            return lambda name: run.predictor.probabilities(self.texts[name])
+            return lambda name: np.asarray(run.predictor.answers(self.texts[name])[1])
 
         return fit
 

@@ -90,8 +90,7 @@ def mean_thresholds(thresholds: Sequence[Mapping[str, float]]) -> dict[str, floa
 
 
 def to_logits(task: Task, probabilities: np.ndarray) -> np.ndarray:
-    clipped = probabilities.clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
-    return np.log(clipped if task.exclusive else clipped / (1 - clipped))
+    return task.logits_of(probabilities.clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY))
 
 
 def calibrated(task: Task, probabilities: np.ndarray, calibration: Mapping | None) -> np.ndarray:

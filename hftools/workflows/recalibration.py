@@ -54,7 +54,7 @@ def calibrate(
         thresholds |= point["thresholds"] if point else {}
         copy.set_thresholds(thresholds)
         scored.predicted = scored.task.decide(np.asarray(scored.probabilities), scored.labels, thresholds)
-        metrics = {name: earlier[name] for name in ("cleaning", "tagger") if name in earlier}
+        metrics: dict[str, Any] = {name: earlier[name] for name in ("cleaning", "tagger") if name in earlier}
         metrics |= {"task": scored.task, "labels": scored.labels, "validation": scored.measure()}
         metrics |= {
             "operating_point": point,
