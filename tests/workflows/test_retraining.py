@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import hftools
+from hftools.cli import main
 from hftools.reporting.progress import progress_verdict
 from hftools.workflows.evaluation import evaluate_file
 from hftools.workflows.ownership import run_files
@@ -48,6 +49,14 @@ def test_flags_override_what_is_kept_and_both_models_are_scored_on_the_same_post
     assert [metrics["earlier_run"][key] for key in ("before", "after")] == pytest.approx(
         [evaluate_file(hftools.load(model), file)["macro_f1"] for model in (first, second)]
     )
+
+
+def test_a_calibrated_copy_passes_on_its_own_request(first, tmp_path):
+    file, copy, second = write_posts(tmp_path / "posts.csv", ROWS), tmp_path / "copy", tmp_path / "second"
+    main(["calibrate", str(first), str(file), "--operating_point", "recall 0.5", "--output_dir", str(copy)])
+    metrics = train("hasoc_task1", second, "--model", copy, "--train_file", file, "--max_steps", 2)
+    assert (cleaned(second), metrics["operating_point"]["request"]) == ("clown", "recall 0.5")
+    assert hftools.load(second).tagger and metrics["earlier_run"]
 
 
 @pytest.mark.parametrize(
