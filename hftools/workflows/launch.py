@@ -96,7 +96,7 @@ def run_recipe(
 ) -> Trained:
     refuse_unsupported(given)
     limit_kernel_cache()
-    flags = {"output_dir": f"runs/{recipe.name}"} | recipe.defaults | given
+    flags: Flags = {"output_dir": f"runs/{recipe.name}"} | recipe.defaults | given
     # Without use_cpu, CPU processes would each train their own copy and never exchange a gradient.
     flags["use_cpu"] = runs_on_cpu(flags)
     processes, destination = join_processes(flags), hub_destination(flags)

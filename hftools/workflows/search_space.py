@@ -38,7 +38,7 @@ def search_space(run: Run, given: Flags) -> dict[str, Setting]:
     else:
         space["weight_decay"] = one_of(args.weight_decay, 0.0, 0.01, 0.1)
         config = ARCHITECTURES[run.spec.source].config_class(**run.spec.settings)
-        # A linear model has no layer to drop out of.
-        if hasattr(config, "dropout") and getattr(config, "hidden_size", 1) and not run.model.model_settings:
+        is_linear = getattr(config, "hidden_size", None) == 0
+        if hasattr(config, "dropout") and not is_linear and not run.model.model_settings:
             space["model_settings"] = one_of(*(f"dropout={share}" for share in (config.dropout, 0.1, 0.3, 0.5)))
     return {flag: setting for flag, setting in space.items() if flag not in given}
