@@ -6,7 +6,7 @@ from hftools.data.duplicates import duplicate_key
 from tests.runs import train
 from tests.tiny import sample_rows
 
-FLAGS = ["--model", "tfidf-lr", "--num_train_epochs", 4]
+FLAGS = ["--model", "tfidf-lr", "--num_train_epochs", 8]
 
 
 def test_a_refit_learns_every_post_as_its_rehearsal_chose_and_says_whose_scores_it_has(tmp_path):
@@ -18,7 +18,7 @@ def test_a_refit_learns_every_post_as_its_rehearsal_chose_and_says_whose_scores_
     posts = len({duplicate_key(row["text"]) for row in sample_rows()})
     assert refit["train"]["examples"] == plain["train"]["examples"] + plain["validation"]["examples"] == posts
     best = max(plain["train"]["history"], key=lambda entry: entry.get("eval_macro_f1", 0))
-    assert refit["train"]["epochs"] == pytest.approx(best["epoch"])
+    assert refit["train"]["epochs"] == pytest.approx(best["epoch"]) and best["epoch"] < 8
     assert not any("eval_loss" in entry for entry in refit["train"]["history"])
     assert refit["train"]["calibration"] == plain["train"]["calibration"]
     assert refit["test"]["confusion"] == plain["validation"]["confusion"]
