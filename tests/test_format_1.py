@@ -13,7 +13,6 @@ from hftools.cli import main
 from hftools.data.sources import SAMPLE
 from hftools.workflows.hub import shared_files
 from hftools.workflows.launch import launch
-from hftools.workflows.training import RECIPES
 from tests.runs import metrics_of, train
 
 # Each stored model, and the sample's columns for it.
@@ -82,7 +81,7 @@ def test_stored_runs_are_compared_reviewed_distilled_trained_on_and_replaced(sto
     assert train("hasoc_task1", replaced, "--model", "bow-lr", "--overwrite_output_dir")["model"] == "bow-lr"
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", ["hasoc_task1", "davidson", "jigsaw", "hate_spans", "moderation"])
 def test_a_copied_recipe_trains_what_todays_does(stored, name, tiny_encoder, tmp_path):
     flags = ["--model", str(tiny_encoder), "--max_steps", "3", "--use_cpu"]
     launch(
