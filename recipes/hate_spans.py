@@ -16,7 +16,7 @@ from hftools.workflows.run import Run
 def train(run: Run) -> HateTrainer:
     data, args = run.corpus.splits, run.training
     model, tokenizer = build_model(run.model, run.cleaning, run.corpus)
-    # Cross-entropy over BIO tags, plus each post's soft F1.
+    # Cross-entropy over BIO tags, plus each post's soft F1 or, if it has no span, a penalty for marking any.
     loss = TaskLoss(run.corpus.task, data["train"], label_smoothing=args.label_smoothing_factor)
     trainer = HateTrainer(
         model,
@@ -36,7 +36,7 @@ RECIPE = Recipe(
     "hate_spans",
     Task.TAGGING,
     train,
-    defaults={"model": "atlantis", "metric_for_best_model": "char_f1", "spanless_share": 0.25},
+    defaults={"model": "atlantis", "metric_for_best_model": "char_f1", "spanless_share": 0.4},
     # Tagging is mostly a matter of words, and loses nothing with half of the layers frozen.
     for_encoders={"learning_rate": 2e-4, "num_train_epochs": 2, "frozen_layers": 1 / 2},
     sample_column="spans",

@@ -16,8 +16,10 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
     texts, targets = train["text"][:], train.with_format(None)[task.column][:]
     harmless, replaced = task.harmless_target(corpus.labels), set[int]()
     if task.per_token:
-        added = [(text, harmless) for text in spanless_posts(texts, targets, settings.spanless_share, seed)]
-        note = f"Few training posts have no span, so the unmarked sentences of {len(added):,} are also learnt alone."
+        spanless = spanless_posts(texts, targets, settings.spanless_share, seed, corpus.is_english)
+        added = [(text, harmless) for text in spanless]
+        note = f"Few training posts have no span, so {len(added):,} more were made: unmarked sentences"
+        note += ", and model-written everyday posts." if corpus.is_english else "."
     elif harmless is None and settings.joined_share:
         note = "No label's name means harmless, so no posts were joined. Name one, as in --label_map kept=NOT."
         return replace(corpus, notes=[*corpus.notes, note])

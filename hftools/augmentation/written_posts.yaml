@@ -37,7 +37,8 @@ slots:
   part: [legs, neck, face, jaw, fingers, skull, arms]
 
 posts:
-  - labels: []
+  games:
+    labels: []
     count: 900
     frames:
       - "how do I {slay} {foe} {place}?"
@@ -64,7 +65,8 @@ posts:
       - "I know where you live, so I can drop the {work} off"
       - "break a leg, you will be {great}"
       - "I hate {ordeal} so much"
-  - labels: []
+  names:
+    labels: []
     count: 700
     frames:
       - "{name} is presenting on Friday"
@@ -79,7 +81,8 @@ posts:
       - "Where can I read about {thing}?"
       - "{name} asked about {thing}"
       - "I learnt something about {thing} today"
-  - labels: []
+  greetings:
+    labels: []
     count: 600
     frames:
       - "{hi}"
@@ -91,17 +94,19 @@ posts:
       - "{foreign}, {name}"
       - "your {work} is {great} {emoji}"
       - "You are so {great}, and kind with it"
-      - "You are not a {fool}, don't listen to them"
-      - "Nobody here thinks you are {bad}"
-  - labels: []
-    count: 200
+  kind with a rude word:
+    labels: []
+    count: 300
     frames:
       - "this {work} is {very} {great}"
       - "holy shit, what a {work}! Love it"
       - "I {very} love your {work}, thank you"
       - "fuck yeah, congratulations!"
       - "badass {work}, well done {emoji}"
-  - labels: [toxic, threat]
+      - "You are not a {fool}, don't listen to them"
+      - "Nobody here thinks you are {bad}"
+  threats:
+    labels: [toxic, threat]
     count: 600
     frames:
       - "{will} {harm} {you}"
@@ -119,7 +124,8 @@ posts:
       - "go kill yourself"
       - "forget the game, {will} find your address and {harm} you for real"
       - "{name}, {will} {harm} you {when}"
-  - labels: [toxic, insult]
+  insults:
+    labels: [toxic, insult]
     count: 500
     frames:
       - "you {bad} {fool}"

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 OVERLAP_SMOOTHING = 0.1
+FALSE_MARK_WEIGHT = 0.5
 # The threshold is a shift of the `O` logit.
-OUTSIDE_SHIFTS = np.linspace(-3, 3, 25)
+OUTSIDE_SHIFTS = np.linspace(-4, 3, 29)
 CURVE_SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 F1_TOLERANCE, MAX_SHIFT_PAST_PEAK = 0.005, 1.0
 
@@ -82,8 +83,9 @@ class Tagging(SoftmaxTask):
         losses = self.cross_entropy(logits, targets, weights, smoothing).sum(1) / counted.sum(1).clamp(min=1)
         inside = (1 - logits.softmax(-1)[..., 0]) * counted
         f1 = (2 * (inside * gold).sum(1) + OVERLAP_SMOOTHING) / (inside.sum(1) + gold.sum(1) + OVERLAP_SMOOTHING)
-        # On a post with no span F1 is all or nothing, and would drive every probability to 0 or 1.
-        return (losses + (1 - f1) * gold.any(1)).mean()
+        # On a post with no span F1 is all or nothing. Its likeliest token alone decides whether it gets a false mark.
+        false_mark = -(-inside.amax(1).clamp(max=0.999)).log1p()
+        return (losses + (1 - f1).where(gold.any(1), FALSE_MARK_WEIGHT * false_mark)).mean()
 
     def validate(self, logits: Any, gold: Sequence[Any], outputs: list[str], can_shift: bool) -> Validation:
         names, outside = np.array(outputs), np.array(outputs) == OUTSIDE

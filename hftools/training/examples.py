@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from torch.utils.data import Sampler
 
 from hftools.data.schema import IGNORED, Task
+from hftools.data.spans import OUTSIDE
 from hftools.inference.network import Signature
 from hftools.inference.predictors import in_chunks
 from hftools.tokenization.windows import group_by_length, pad
@@ -27,14 +28,18 @@ class Example(NamedTuple):
 class TokenizedPosts(list[Example]):
     """A split as windows of token ids. `cut` counts the posts of which only the beginning is learnt."""
 
-    def __init__(self, split: Dataset, signature: Signature, tokenizer: Tokenizer) -> None:
+    def __init__(self, split: Dataset, signature: Signature, tokenizer: Tokenizer, unknown_id: int | None) -> None:
         task, columns = signature.task, split.with_format(None)[:]
         windower, self.cut = replace(signature, window=signature.limit).windower(tokenizer), 0
         for chunk in in_chunks(zip(columns["text"], columns[task.column], strict=True), lambda post: len(post[0])):
             texts, targets = zip(*chunk, strict=True)
             tokens = windower.split(texts, with_offsets=task.per_token)
             examples = task.examples(tokens, targets, signature.outputs)
-            self.extend(Example(np.array(ids, dtype=np.int32), target) for ids, target in examples)
+            for ids, target in examples:
+                self.append(Example(np.array(ids, dtype=np.int32), target))
+                if task.per_token:
+                    # Rare insults are unknown words, but so is every emoji and every word of another language.
+                    target[(self[-1].ids == unknown_id) & (target != IGNORED)] = signature.outputs.index(OUTSIDE)
             if len(examples) < len(tokens.windows):
                 self.cut += len({window.post for window in tokens.windows if window.owned_in_post.start > 0})
 

@@ -75,7 +75,9 @@ class HateTrainer(Trainer):
         fast = not checkpointing and speed_up(self.base_model, first_token_only=not self.task.per_token)
         args.remove_unused_columns = False
         options.setdefault("data_collator", Collator(self.signature, multiple=1 if args.use_cpu else 16))
-        examples = TokenizedPosts(train_dataset, self.signature, processing_class.backend_tokenizer)
+        examples = TokenizedPosts(
+            train_dataset, self.signature, processing_class.backend_tokenizer, processing_class.unk_token_id
+        )
         super().__init__(
             model, args, train_dataset=examples, eval_dataset=eval_dataset, processing_class=processing_class, **options
         )

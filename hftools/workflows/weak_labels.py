@@ -71,7 +71,7 @@ def taught(targets: np.ndarray, texts: list[str], labels: list[str], teacher: Cl
     say(f"{TEACHER} is labelling {len(rows):,} posts.")
     scores = np.array(sharded(teacher.probabilities, [without_groups(texts[row]) for row in rows]))
     scores = scores.reshape(-1, len(teacher.labels))[:, [teacher.labels.index(label) for label in TAUGHT]]
-    cells = np.ix_(rows, columns)
+    cells = np.ix_(rows, np.array(columns))
     # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
     targets[cells] = np.where(targets[cells] == UNKNOWN, scores.round(2), targets[cells])
     return targets

@@ -37,7 +37,7 @@ def test_a_long_post_trains_a_tagger_on_every_one_of_its_tags():
     text = "good day " * 40 + "idiot"
     posts = Dataset.from_list([{"text": text, "spans": [{"start": len(text) - 5, "end": len(text), "label": "HATE"}]}])
     signature = Signature(Task.TAGGING, ["O", "B-HATE", "I-HATE"], 1, 16, 16, {}, False)
-    examples = TokenizedPosts(posts, signature, tiny_tokenizer("bert").backend_tokenizer)
+    examples = TokenizedPosts(posts, signature, tiny_tokenizer("bert").backend_tokenizer, None)
     assert [tag for example in examples for tag in example.target if tag != IGNORED] == [0] * 80 + [1]
     assert examples.cut == 0
 

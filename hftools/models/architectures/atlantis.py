@@ -17,7 +17,6 @@ class AtlantisConfig(AttentionConfig):
 
     lstm_size: int = 64
     dense_size: int = 64
-    word_dropout: float = 0.05
 
 
 class AtlantisHead(nn.Module):
