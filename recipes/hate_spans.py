@@ -36,7 +36,7 @@ RECIPE = Recipe(
     "hate_spans",
     Task.TAGGING,
     train,
-    defaults={"model": "atlantis", "metric_for_best_model": "char_f1", "spanless_share": 0.4},
+    defaults={"model": "atlantis", "metric_for_best_model": "char_f1", "spanless_share": 0.35},
     # Tagging is mostly a matter of words, and loses nothing with half of the layers frozen.
     for_encoders={"learning_rate": 2e-4, "num_train_epochs": 2, "frozen_layers": 1 / 2},
     sample_column="spans",

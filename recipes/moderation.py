@@ -3,7 +3,7 @@
 On english_mix it scores abuse, hate, threats and the targeted group, and marks the words. Other data keep their labels.
 
 accelerate launch recipes/moderation.py --dataset english_mix
-accelerate launch recipes/moderation.py --dataset english_mix --train_file ours.csv --label_map ours.csv:removed=toxic
+accelerate launch recipes/moderation.py --dataset english_mix --train_file ours.csv
 """
 
 from hftools.data.schema import Task

@@ -45,8 +45,8 @@ class Augmentation:
         default=False, metadata={"help": "Keep synonym, insert, swap and delete off the largest class."}
     )
     spanless_share: float = field(
-        default=0.4,
-        metadata={"help": "Taggers: add unmarked sentences and everyday posts until this share has no span. 0 is off."},
+        default=0.35,
+        metadata={"help": "Taggers: add unmarked sentences of training posts until this share has no span. 0 is off."},
     )
     joined_share: float = field(
         default=0.0,

@@ -11,20 +11,30 @@ from hftools.data.schema import Span
 from hftools.data.spans import OUTSIDE, spans_to_tags, split_sentences
 
 MIN_CHARACTERS = 12
-EVERYDAY_SHARE = 0.2
+EVERYDAY_SHARE = 0.6
+FRAGMENT_WORDS = (1, 1, 2, 3, 5, 8)
 
 
 def spanless_posts(
     texts: Sequence[str], spans: Sequence[list[Span]], share: float, seed: int, english: bool = False
 ) -> list[str]:
-    """As many as bring the posts without a span up to `share` of all, or as many as can be made."""
+    """Sentences that bring the posts without a span up to `share` of all, and short posts in proportion to them."""
     marked = [(text, own) for text, own in zip(texts, spans, strict=True) if own]
     wanted = round(len(marked) / (1 - share)) - len(texts)
     if wanted <= 0:
         return []
     rests = [rest for text, own in marked if len(rest := unmarked_sentences(text, own)) >= MIN_CHARACTERS]
     everyday = everyday_posts(round(wanted * EVERYDAY_SHARE), seed) if english else []
-    return everyday + Random(seed).sample(rests, min(wanted - len(everyday), len(rests)))
+    random = Random(seed)
+    sentences = random.sample(rests, min(wanted, len(rests)))
+    return [*everyday, *sentences, *(fragment(sentence, random) for sentence in sentences)]
+
+
+def fragment(text: str, random: Random) -> str:
+    """A few words. The short posts of a span data set are marked nearly whole, and so would "hello" be."""
+    words, length = text.split(), random.choice(FRAGMENT_WORDS)
+    start = random.randint(0, max(0, len(words) - length))
+    return " ".join(words[start : start + length])
 
 
 def unmarked_sentences(text: str, spans: list[Span]) -> str:

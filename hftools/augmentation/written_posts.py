@@ -29,5 +29,5 @@ def everyday_posts(count: int, seed: int) -> list[str]:
     """Harmless posts with no rude word in them: chat, and sentences about groups."""
     random = Random(seed)
     chat = [text for text, _ in written_posts(seed, kinds=["games", "names", "greetings"])]
-    chosen = random.sample(chat, min(count // 2, len(chat)))
-    return [*chosen, *islice(harmless_sentences(random), len(chosen))]
+    chosen = random.sample(chat, min(count // 5, len(chat)))
+    return [*chosen, *islice(harmless_sentences(random), 4 * len(chosen))]

@@ -19,7 +19,7 @@ FALSE_MARK_WEIGHT = 0.5
 # The threshold is a shift of the `O` logit.
 OUTSIDE_SHIFTS = np.linspace(-4, 3, 29)
 CURVE_SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
-F1_TOLERANCE, MAX_SHIFT_PAST_PEAK = 0.005, 1.0
+F1_TOLERANCE, MAX_SHIFT_PAST_PEAK = 0.01, 1.0
 
 
 class TokenLogits(NamedTuple):

@@ -21,6 +21,7 @@ TEACHER = "unitary/toxic-bert"
 # Not hate, which it takes any mention of a group for.
 TAUGHT = ["toxic", "insult", "threat", "obscene"]
 KINDS_OF_TOXIC = ["hate", "insult", "threat"]
+FALSE_ALARM_COPIES = 4
 TARGET_OF_CATEGORY = {
     "ethnicity": "target_race",
     "religion": "target_religion",
@@ -39,11 +40,18 @@ def fill_unknown_labels(corpus: Corpus) -> Corpus:
     """Training posts get the teacher's probabilities, and validation posts its decisions. Test posts get nothing."""
     teacher, splits, labels = load(TEACHER), dict(corpus.splits), corpus.labels
     assert isinstance(teacher, Classifier)
+    columns = [labels.index(label) for label in TAUGHT]
     for name in ("train", "validation"):
         posts = splits[name].to_dict()
-        targets = taught(implied(np.array(posts["labels"]), labels), posts["text"], labels, teacher)
-        targets = with_named_targets(targets, posts["text"], labels) if name == "train" else targets.round().astype(int)
-        splits[name] = Dataset.from_dict(posts | {"labels": targets.tolist()})
+        targets, scores = implied(np.array(posts["labels"], float), labels), teacher_scores(teacher, posts["text"])
+        given = targets[:, columns]
+        targets[:, columns] = np.where(given == UNKNOWN, scores, given)
+        if name == "train":
+            targets, extra = with_named_targets(targets, posts["text"], labels), false_alarms(given, scores)
+        else:
+            targets, extra = like_traffic(targets.round().astype(int), labels), []
+        filled = Dataset.from_dict(posts | {"labels": targets.tolist()})
+        splits[name] = filled.select([*range(len(filled)), *extra * FALSE_ALARM_COPIES]).flatten_indices()
     note = f"Where a training or validation post lacks {', '.join(TAUGHT)}, it is model-labelled, by {TEACHER}."
     return replace(corpus, splits=DatasetDict(splits), notes=[*corpus.notes, note], weak_labels=note)
 
@@ -65,16 +73,25 @@ def implied(targets: np.ndarray, labels: list[str]) -> np.ndarray:
     return targets
 
 
-def taught(targets: np.ndarray, texts: list[str], labels: list[str], teacher: Classifier) -> np.ndarray:
-    targets, columns = targets.astype(float), [labels.index(label) for label in TAUGHT]
-    rows = np.flatnonzero((targets[:, columns] == UNKNOWN).any(axis=1))
-    say(f"{TEACHER} is labelling {len(rows):,} posts.")
-    scores = np.array(sharded(teacher.probabilities, [without_groups(texts[row]) for row in rows]))
-    scores = scores.reshape(-1, len(teacher.labels))[:, [teacher.labels.index(label) for label in TAUGHT]]
-    cells = np.ix_(rows, np.array(columns))
+def teacher_scores(teacher: Classifier, texts: list[str]) -> np.ndarray:
+    distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    say(f"{TEACHER} is labelling {len(distinct):,} posts.")
+    scores = np.array(sharded(teacher.probabilities, list(map(without_groups, distinct))))
     # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
-    targets[cells] = np.where(targets[cells] == UNKNOWN, scores.round(2), targets[cells])
-    return targets
+    return scores[[distinct[text] for text in texts]][:, list(map(teacher.labels.index, TAUGHT))].round(2)
+
+
+def false_alarms(given: np.ndarray, scores: np.ndarray) -> list[int]:
+    """Harmless posts that the teacher flags. Where it also sees an insult, the label is more likely at fault."""
+    flagged = (scores[:, TAUGHT.index("toxic")] > 0.5) & (scores[:, TAUGHT.index("insult")] < 0.5)
+    return np.flatnonzero(flagged & (given == 0).all(axis=1)).tolist()
+
+
+def like_traffic(targets: np.ndarray, labels: list[str]) -> np.ndarray:
+    """Labels to calibrate on. Abuse is rarer in traffic than in data sets, and targets are read only beside a flag."""
+    toxic, is_target = targets[:, labels.index("toxic")] == 1, np.char.startswith(labels, TARGET_PREFIX)
+    every_other = toxic & (toxic.cumsum() % 2 == 0)
+    return np.where(np.outer(every_other, ~is_target) | np.outer(~toxic, is_target), UNKNOWN, targets)
 
 
 def without_groups(text: str) -> str:

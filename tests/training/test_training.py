@@ -42,14 +42,22 @@ def test_a_long_post_trains_a_tagger_on_every_one_of_its_tags():
     assert examples.cut == 0
 
 
-def test_a_post_with_no_span_costs_its_cross_entropy_alone():
+def test_an_unknown_word_is_never_taught_as_abuse():
+    tokenizer = tiny_tokenizer("bert")
+    posts = Dataset.from_list([{"text": "idiot ☃", "spans": [{"start": 0, "end": 7, "label": "HATE"}]}])
+    signature = Signature(Task.TAGGING, ["O", "B-HATE", "I-HATE"], 1, 16, 16, {}, False)
+    [example] = TokenizedPosts(posts, signature, tokenizer.backend_tokenizer, tokenizer.unk_token_id)
+    assert example.target.tolist() == [IGNORED, 1, 0, IGNORED]
+
+
+def test_a_post_with_no_span_pays_for_its_likeliest_mark():
     logits, targets = torch.zeros(1, 4, 3), torch.zeros(1, 4, dtype=torch.long)
-    assert Task.TAGGING.loss(logits, targets).item() == pytest.approx(np.log(3))
+    assert Task.TAGGING.loss(logits, targets).item() == pytest.approx(1.5 * np.log(3))
     targets[0, 1] = 1
     assert Task.TAGGING.loss(logits, targets).item() > np.log(3) + 0.5
 
 
-@pytest.mark.parametrize(("steepness", "shift"), [(0.5, -1), (0.01, -0.5), (0, 1)])
+@pytest.mark.parametrize(("steepness", "shift"), [(0.5, -1), (0.02, -0.5), (0, 1)])
 def test_a_taggers_threshold_is_as_cautious_as_costs_nothing(steepness, shift):
     curve = 0.7 - steepness * (OUTSIDE_SHIFTS + 1) ** 2
     assert choose_shift(curve) == shift

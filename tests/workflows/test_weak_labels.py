@@ -6,6 +6,7 @@ from datasets import Dataset, DatasetDict
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hftools
 from hftools.augmentation.written_posts import written_posts
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
@@ -47,7 +48,8 @@ def test_the_teacher_sees_no_group_and_labels_no_test_post(teacher):
     filled = fill_unknown_labels(mix_of(["you clown", "Muslims pray", "go home"], given))
     train, validation, test = (np.array(split["labels"][:]) for split in filled.splits.values())
     assert train[:, :5].tolist() == [[0.9, 0, 0.4, 0, 1], [0.05, 0, 0.4, 0, 0], [1, 1, 0.4, 0, 0]]
-    assert validation[:, :5].tolist() == [[1, 0, 0, 0, 1], [0, 0, 0, 0, 0], [1, 1, 0, 0, 0]]
+    assert validation[:, :5].tolist() == [[1, 0, 0, 0, 1], [0, 0, 0, 0, 0], [U] * 5]
+    assert validation[:, 5].tolist() == [0, U, U]
     assert test.tolist() == given
     assert "model-labelled" in filled.credit
 
@@ -64,6 +66,12 @@ def test_the_teacher_sees_no_group_and_labels_no_test_post(teacher):
 def test_a_hateful_post_that_names_one_kind_of_group_targets_it(teacher, text, hate, targets):
     filled = fill_unknown_labels(mix_of([text], [[U, hate] + [U] * 9]))
     assert filled.splits["train"]["labels"][0][5:] == targets
+
+
+def test_a_harmless_post_that_the_teacher_flags_is_repeated_in_training_alone(teacher):
+    filled = fill_unknown_labels(mix_of(["a clown came to the party", "hello"], [[0] * 11] * 2))
+    assert filled.splits["train"]["text"][:].count("a clown came to the party") == 5
+    assert [len(split) for split in filled.splits.values()] == [6, 2, 2]
 
 
 def test_only_our_mix_gets_written_posts_and_none_that_is_held_out(teacher):
@@ -83,3 +91,23 @@ def test_the_mix_trains_on_no_held_out_post_and_knows_every_label_both_ways(real
     targets = np.array(train["labels"])
     assert targets.shape[1] == 11
     assert min((targets == 1).sum(0).min(), (targets == 0).sum(0).min()) > 100
+
+
+def test_the_recipe_trains_a_pair_on_the_mix_and_a_communitys_posts(real_data, teacher, tiny_encoder, tmp_path):
+    rows = [f"post number {number} of ours,{'kept' if number % 3 else 'removed'}" for number in range(60)]
+    (tmp_path / "ours.csv").write_text("\n".join(["text,label", *rows]))
+    run = hftools.train(
+        "moderation",
+        tmp_path / "ours.csv",
+        dataset="english_mix",
+        label_map="ours.csv:removed=toxic,ours.csv:kept=not_toxic",
+        model=tiny_encoder,
+        max_train_samples=600,
+        max_steps=2,
+        output_dir=tmp_path / "run",
+    )
+    assert run.metrics["labels"] == LABELS
+    assert run.metrics["test"]["by_source"]["ours.csv"]["per_class"]["toxic"]["support"] == 4
+    assert "spans" in run.predict("hello")[0]
+    card = (run.path / "README.md").read_text()
+    assert all(words in card for words in ("Kirk et al", "CC0", "model-labelled", "## Audit", "`spans/`"))

@@ -29,6 +29,7 @@ sources:
 
   - dataset: dynahate
     cap: 20000
+    weight: 1.5
     held_out_cap: 1000
     labels:
       toxic: {yes: {label: hate}, unknown: {label: nothate}}
@@ -68,7 +69,7 @@ sources:
 
   # "Not sexist" says nothing of other hate.
   - dataset: edos
-    cap: 5000
+    cap: 6000
     held_out_cap: 1000
     labels:
       toxic: {yes: {label_sexist: sexist}, unknown: {label_sexist: not sexist}}
@@ -77,7 +78,7 @@ sources:
       target_gender: {yes: {label_sexist: sexist}}
 
   - dataset: ghc
-    cap: 8000
+    cap: 10000
     held_out_cap: 1500
     labels:
       toxic: {yes: [{hd: 1}, {cv: 1}, {vo: 1}], unknown: {vo: 0}}
@@ -100,7 +101,7 @@ sources:
     labels: {hate: *never, toxic: {unknown: {emotions: ">= 0"}}}
   # "Neutral" posts may swear, and counter-speech may quote abuse.
   - dataset: cad
-    cap: 6000
+    cap: 8000
     held_out_cap: 1500
     labels:
       toxic:
