@@ -52,7 +52,6 @@ RECIPE = Recipe(
             "num_train_epochs": 1,
             "augment_share": 0.4,
             "joined_share": 0.07,
-            "eval_strategy": "epoch",
             "save_strategy": "steps",
             "tagger_dataset": "toxic_spans",
         }

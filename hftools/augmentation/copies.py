@@ -46,7 +46,7 @@ class Augmentation:
     )
     spanless_share: float = field(
         default=0.35,
-        metadata={"help": "Taggers: add unmarked sentences of training posts until this share has no span. 0 is off."},
+        metadata={"help": "Taggers: add unmarked sentences up to this share of posts, and short posts too. 0 is off."},
     )
     joined_share: float = field(
         default=0.0,

@@ -32,7 +32,9 @@ def find_runs(paths: Iterable[Path]) -> list[SavedRun]:
     """Each path is a run, or a folder with runs one or two levels down. A run named twice counts once."""
     folders: dict[Path, Path] = {}
     for path in map(Path, paths):
-        found = [path] if _is_run(path) else [run for depth in ("*", "*/*") for run in path.glob(depth) if _is_run(run)]
+        inside = (run for depth in ("*", "*/*") for run in path.glob(depth) if _is_run(run))
+        # A run inside a run is its tagger.
+        found = [path] if _is_run(path) else [run for run in inside if not _is_run(run.parent)]
         if not found:
             raise UserError(
                 f"Expected {path} to be a finished run (with {', '.join(RUN_FILES)}) or a folder of runs, but found "

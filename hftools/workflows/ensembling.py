@@ -13,7 +13,7 @@ from hftools.evaluation.operating_points import fit_operating_point, measure_thr
 from hftools.evaluation.saved_runs import SavedRun, find_runs
 from hftools.evaluation.scoring import Scored, score_split
 from hftools.evaluation.subsets import measure_with_sources
-from hftools.inference.ensembles import calibrated, combine, identities, mean_thresholds, to_logits, vote
+from hftools.inference.ensembles import calibrated, combine, identities, mean_thresholds, member_runs, to_logits, vote
 from hftools.inference.loading import load
 from hftools.models.names import ENSEMBLE_FILE
 from hftools.reporting.summary import summarize
@@ -43,6 +43,7 @@ def finish_ensemble(output: Path, folders: list[Path], corpus: Corpus, last: Run
     split = "out_of_fold" if folds else "validation" if corpus.test_is_validation else "test"
     content: dict[str, Any] = {"runs": identities(folders), "calibration": calibration, "thresholds": thresholds}
     content |= {"submission": submission, "operating_point": point, split: held_out.measure()}
+    content["scores_from"] = runs[-1].metrics.get("scores_from")
     say(f"\nThe {len(runs)} runs together have {split.replace('_', '-')} {headline(content[split], corpus)}.")
     if point and not point["met"]:
         say(f'Warning: the operating point "{point["request"]}" could NOT be reached on the out-of-fold scores.')
@@ -65,7 +66,10 @@ def finish_ensemble(output: Path, folders: list[Path], corpus: Corpus, last: Run
     write_json(output / ENSEMBLE_FILE, content)
     if submission:
         write_submission(last, ensemble, corpus, output, output)
-    say(f"{output} is itself a model, which combines its runs. Its scores are in {ENSEMBLE_FILE}.")
+    if set(member_runs(output)) - set(folders):
+        say(f"These scores are in {ENSEMBLE_FILE}. {output} holds further runs, and as a model it combines them all.")
+    else:
+        say(f"{output} is itself a model, which combines its runs. Its scores are in {ENSEMBLE_FILE}.")
 
 
 def headline(scores: dict[str, Any], corpus: Corpus) -> str:
@@ -80,7 +84,7 @@ def held_out_answers(runs: list[SavedRun], corpus: Corpus) -> Scored:
         by_split[run.test_fingerprint].append(run.scored)
     groups = list(by_split.values())
     ids = [one for group in groups for one in group[0].ids]
-    texts = [text_of[one] for group in groups for one in group[0].digests]
+    texts = [text_of.get(one, "") for group in groups for one in group[0].digests]
     gold = [one for group in groups for one in group[0].gold]
     if corpus.task.per_token:
         answers = (own for group in groups for own in zip(*(scored.predicted for scored in group), strict=True))

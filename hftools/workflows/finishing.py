@@ -67,6 +67,8 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
     else:
         validation, posts_per_second = timed_answers(predictor, corpus.splits["validation"])
     point = set_operating_point(folder, predictor, validation, run.options.operating_point)
+    if point and run.rehearsal:
+        point["more_posts"] = {}  # The safety margin was found for other weights.
     test = validation
     if not corpus.test_is_validation:
         test, posts_per_second = timed_answers(predictor, corpus.splits["test"])
@@ -88,7 +90,7 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
         "operating_point": point,
         "cleaning": asdict(run.cleaning),
         "earlier_run": against_earlier_run(run, test),
-        "warnings": warnings_about(trained, validation),
+        "warnings": warnings_about(run, trained, validation),
     }
     with saving_to(run.folder.path):
         test.save(folder / PREDICTIONS_FILE)
@@ -133,7 +135,10 @@ def scores_from(run: Run) -> str | None:
         return (
             "These scores are the saved model's on its validation posts, not on test posts. "
             "It did not learn them, but they chose its checkpoint and thresholds, so the scores run high."
+            + (" Some of their labels are a model's." if corpus.weak_labels else "")
         )
+    if run.searched and run.options.folds:
+        return "Measured with the saved model, on posts that it did not learn. Some of them chose its settings."
     if known := len(hashes(map(duplicate_key, corpus.splits["test"]["text"][:])) & corpus.history.learnt):
         return (
             f"Measured with the saved model, on test posts that it did not learn. Its teacher learnt {known:,} of "
@@ -202,12 +207,18 @@ def peak_memory_mb() -> int:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def warnings_about(trained: HateTrainer | Baseline, validation: Scored) -> list[str]:
+def warnings_about(run: Run, trained: HateTrainer | Baseline, validation: Scored) -> list[str]:
     warnings = []
     if collapse := validation.task.collapse(validation):
         warnings.append(
             f"The model has collapsed: {collapse}. Try a lower --learning_rate, more --warmup_steps or more data."
         )
+    if label := run.corpus.left_out_label:
+        warnings.append(
+            f"It learnt no {label} post, so it cannot tell whether a post is abusive. Give it only posts that are."
+        )
+    if run.rehearsal and run.options.operating_point:
+        warnings.append("Its thresholds and validation figures are a rehearsal's. Check them with `hftools calibrate`.")
     if isinstance(trained, HateTrainer) and trained.train_dataset.cut:
         warnings.append(
             f"{trained.train_dataset.cut:,} training posts exceed the model's {trained.signature.limit} tokens, "

@@ -119,7 +119,7 @@ def run_recipe(
         if run.folder.path != output and not run.options.overwrite_output_dir and run.folder.holds(run.record):
             say(f"{run.folder.path} is already finished.")
         else:
-            execute(recipe, run)
+            execute(recipe, replace(run, searched=bool(trials)))
         finished.append(Trained(run.folder.path, [], run.model.trust_remote_code))
         PartialState().wait_for_everyone()
 

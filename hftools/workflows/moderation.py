@@ -43,6 +43,9 @@ def without_hatecheck(corpus: Corpus) -> Corpus:
 def audit(run: Run) -> None:
     """On HateCheck if it was kept out of training, else on the run's test posts."""
     corpus, settings = run.corpus, AuditSettings(trust_remote_code=run.model.trust_remote_code)
+    if SUITE not in corpus.never_trained_on and run.rehearsal and corpus.test_is_validation:
+        say(f"The model learnt every post. To audit it, pass new ones: `hftools audit {run.folder.path} --file POSTS`.")
+        return
     with TemporaryDirectory() as scratch:
         if SUITE not in corpus.never_trained_on:
             settings = _on_test_posts(corpus, settings, Path(scratch, "test.json"))

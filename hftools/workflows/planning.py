@@ -1,6 +1,6 @@
 """From a command's flags to its data and its runs. All that can be checked is checked here, before any training."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -22,10 +22,11 @@ from hftools.data.reading import split_entries
 from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.evaluation.operating_points import parse_operating_point
+from hftools.inference.ensembles import member_runs
 from hftools.models.arguments import ModelArguments
 from hftools.models.baselines import refuse_unknown_labels
 from hftools.models.building import check_buildable
-from hftools.models.names import find_model
+from hftools.models.names import ENSEMBLE_FILE, find_model
 from hftools.models.pretrained import input_limit
 from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments
@@ -33,7 +34,7 @@ from hftools.workflows.ancestry import history_of
 from hftools.workflows.flag_checks import Plan, idle_flags, refuse_idle, refuse_idle_sizes
 from hftools.workflows.flags import Flags, RunArguments, group
 from hftools.workflows.hub import Destination, check_credentials
-from hftools.workflows.ownership import COMPARISON_FILE, refuse_unless_ensembles, refuse_unless_ours
+from hftools.workflows.ownership import COMPARISON_FILE, ensemble_files, refuse_unless_ensembles, refuse_unless_ours
 from hftools.workflows.recipe import Recipe
 from hftools.workflows.refitting import FOR_REHEARSAL, without_validation
 from hftools.workflows.retraining import kept_flags
@@ -99,22 +100,35 @@ def plan_runs(
         check_plan(recipe, plan, taken[name], corpus)
     folds = [corpus] if options.folds is None else list(make_folds(corpus, options.folds, data))
     output = Path(flags["output_dir"]).expanduser()
-    if several := len(plans) * options.seeds * len(folds) > 1:
+    planned = {}
+    for (name, plan), repeat, (number, fold) in product(plans.items(), range(options.seeds), enumerate(folds, 1)):
+        seed = plan.flags["seed"] + repeat
+        folder = f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
+        planned[folder] = (plan, taken[name] | {"seed": seed, "seeds": 1}, fold)
+    if several := len(planned) > 1:
         if RunFolder(output).finished:
             raise UserError(f"{output} is a finished run, and would hide runs inside it. Choose another --output_dir.")
         refuse_unless_ours(output / COMPARISON_FILE, "choose another --output_dir")
         refuse_unless_ensembles(output, corpus.task.submission[0] if corpus.unlabelled_test else None)
+        refuse_other_runs(output, planned, bool(corpus.unlabelled_test))
     elif RunFolder(output).finished and not options.overwrite_output_dir:
         raise RunFolder(output).refusal("already holds a finished run")  # Preparing the data may take minutes.
 
-    for (name, plan), repeat, (number, fold) in product(plans.items(), range(options.seeds), enumerate(folds, 1)):
-        seed = plan.flags["seed"] + repeat
-        own = taken[name] | {"seed": seed, "seeds": 1}
-        folder = f"{name.strip('./').replace('/', '--')}-seed{seed}" + (f"-fold{number}" if options.folds else "")
+    for folder, (plan, own, fold) in planned.items():
         run = plan_run(recipe, plan, own, fold, RunFolder(output / folder if several else output))
         if not quiet and (notes := run.corpus.notes[len(corpus.notes) :]):
             say("\n".join(notes))
         yield run
+
+
+def refuse_other_runs(output: Path, planned: Collection[str], submits: bool) -> None:
+    """A submission must be the answer of the folder that holds it, which is that of all its runs."""
+    others = [run.name for run in member_runs(output) if run.name not in planned]
+    if others and (submits or ensemble_files(output) - {ENSEMBLE_FILE}):
+        raise UserError(
+            f"{output} holds other runs, such as {others[0]}, and a submission is that of all the runs beside it. "
+            "Choose another --output_dir."
+        )
 
 
 def check_plan(recipe: Recipe, plan: Plan, flags: Flags, corpus: Corpus) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,8 @@ def calibrate(
         write_calibrated_card(folder, model, source, metrics, thresholds)
         (folder / METRICS_FILE).write_text(json.dumps(metrics, indent=2), encoding="utf-8")
         if history:
-            write_history(folder, history | History(validated=frozenset(map(_digest, scored.texts))))
+            used = frozenset(map(_digest, scored.texts))
+            write_history(folder, replace(history, validated=history.validated | used, tested=history.tested - used))
         if record := read_record(Path(source)):
             files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
             (folder / RECORD_FILE).write_text(json.dumps(record | {"files": files}, indent=2), encoding="utf-8")
@@ -112,6 +114,8 @@ def _scored(model: Classifier, file: Path, history: History | None, reading: dic
             f"Expected harmful and harmless posts that the model has not learnt from, but {file} has "
             f"{'only one kind' if rows else 'none'}. Label posts drawn at random: `hftools suggest --random_share 1`."
         )
+    if model.task.exclusive and (absent := [name for index, name in enumerate(model.labels) if index not in gold]):
+        raise UserError(f"Expected new posts of every class, but {file} has none of {', '.join(absent)}. Label some.")
     return Scored(model.task, model.labels, ids, texts, gold, *model.answers(texts))
 
 

@@ -35,8 +35,13 @@ def public_content(folder: Path, name: str, repo: str, revision: str | None) -> 
     text = path.read_text(encoding="utf-8")
     public = json.loads(text, object_hook=shorten_paths)
     if name == METRICS_FILE:
-        # The card names the model and the data, without their folders.
-        public = {key: value for key, value in public.items() if key not in ("model", "data")}
-        if "warnings" in public:
-            public["warnings"] = [without_folders(warning, settings) for warning in public["warnings"]]
+        public = public_metrics(public, settings)
     return path if public == json.loads(text) else json.dumps(public, indent=2).encode()
+
+
+def public_metrics(metrics: dict[str, Any], settings: list[Any]) -> dict[str, Any]:
+    """The card names the model and the data, without their folders. A tagger uploads its own scores."""
+    public = {key: value for key, value in metrics.items() if key not in ("model", "data", "tagger")}
+    if "warnings" in public:
+        public["warnings"] = [without_folders(warning, settings) for warning in public["warnings"]]
+    return public

@@ -38,6 +38,8 @@ class Run:
     record: dict[str, Any]
     # An object for each of the recipe's `more_flags`.
     more: list[Any] = field(default_factory=list)
+    # Whether --trials chose its settings.
+    searched: bool = False
     # From `hftools.train`.
     callbacks: list[Any] | None = None
     compute_metrics: Callable | None = None

@@ -78,7 +78,8 @@ def suggest(model: str, file: Path, output: Path, settings: Suggesting, options:
         f"In the column label, write one of {labels}."
         if classifier.task.exclusive
         else f"Write 1 or 0 under {labels}.",
-        "Work from the top and stop when you like. Then train with this file as a further --train_file.",
+        "Work from the top and stop when you like. Then "
+        + ("train with this file as a further --train_file." if len(uncertain) else "pass it to `hftools calibrate`."),
     ]
     return "\n".join(lines)
 

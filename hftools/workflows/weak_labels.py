@@ -34,26 +34,37 @@ TARGET_OF_CATEGORY = {
 LABELS = [*TAUGHT, "hate", *TARGET_OF_CATEGORY.values()]
 # Most posts that name them are about someone else.
 SELDOM_TARGETED = ("men", "white people", "straight people")
+# Seeds, folds and trials share their posts, and labelling them takes minutes.
+_TEACHER_SCORES: dict[str, np.ndarray] = {}
 
 
 def fill_unknown_labels(corpus: Corpus) -> Corpus:
     """Training posts get the teacher's probabilities, and validation posts its decisions. Test posts get nothing."""
-    teacher, splits, labels = load(TEACHER), dict(corpus.splits), corpus.labels
-    assert isinstance(teacher, Classifier)
-    columns = [labels.index(label) for label in TAUGHT]
+    labels, columns = corpus.labels, [corpus.labels.index(label) for label in TAUGHT]
+    public = [source.name for source in corpus.sources if source.known_as]
+    splits, filled, notes = dict(corpus.splits), 0, []
     for name in ("train", "validation"):
         posts = splits[name].to_dict()
-        targets, scores = implied(np.array(posts["labels"], float), labels), teacher_scores(teacher, posts["text"])
-        given = targets[:, columns]
+        targets, scores = implied(np.array(posts["labels"], float), labels), teacher_scores(posts["text"])
+        given, repeated = targets[:, columns], []
         targets[:, columns] = np.where(given == UNKNOWN, scores, given)
+        filled += (given == UNKNOWN).sum()
         if name == "train":
-            targets, extra = with_named_targets(targets, posts["text"], labels), false_alarms(given, scores)
+            targets, repeated = with_named_targets(targets, posts["text"], labels), false_alarms(given, scores)
+            notes.append(
+                f"Harmless posts that it flags, each learnt {FALSE_ALARM_COPIES} more times: {len(repeated):,}."
+            )
         else:
-            targets, extra = like_traffic(targets.round().astype(int), labels), []
-        filled = Dataset.from_dict(posts | {"labels": targets.tolist()})
-        splits[name] = filled.select([*range(len(filled)), *extra * FALSE_ALARM_COPIES]).flatten_indices()
-    note = f"Where a training or validation post lacks {', '.join(TAUGHT)}, it is model-labelled, by {TEACHER}."
-    return replace(corpus, splits=DatasetDict(splits), notes=[*corpus.notes, note], weak_labels=note)
+            targets, rows = targets.round().astype(int), np.isin(posts["source"], public)
+            targets[rows] = like_traffic(targets[rows], labels)
+            notes.append("Of the public sets' toxic validation posts, every other one counts for its targets alone.")
+        split = Dataset.from_dict(posts | {"labels": targets.tolist()})
+        splits[name] = split.select([*range(len(split)), *repeated * FALSE_ALARM_COPIES]).flatten_indices()
+    credit = (
+        f"{filled:,} missing labels of training and validation posts are model-labelled, by {TEACHER}. "
+        "A hateful training post's missing targets are the groups that it names."
+    )
+    return replace(corpus, splits=DatasetDict(splits), notes=[*corpus.notes, credit, *notes], weak_labels=credit)
 
 
 def implied(targets: np.ndarray, labels: list[str]) -> np.ndarray:
@@ -73,12 +84,15 @@ def implied(targets: np.ndarray, labels: list[str]) -> np.ndarray:
     return targets
 
 
-def teacher_scores(teacher: Classifier, texts: list[str]) -> np.ndarray:
-    distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-    say(f"{TEACHER} is labelling {len(distinct):,} posts.")
-    scores = np.array(sharded(teacher.probabilities, list(map(without_groups, distinct))))
-    # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
-    return scores[[distinct[text] for text in texts]][:, list(map(teacher.labels.index, TAUGHT))].round(2)
+def teacher_scores(texts: list[str]) -> np.ndarray:
+    if new := [text for text in dict.fromkeys(texts) if text not in _TEACHER_SCORES]:
+        say(f"{TEACHER} is labelling {len(new):,} posts.")
+        teacher = load(TEACHER)
+        assert isinstance(teacher, Classifier)
+        scores = np.array(sharded(teacher.probabilities, list(map(without_groups, new))))
+        # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
+        _TEACHER_SCORES.update(zip(new, scores[:, list(map(teacher.labels.index, TAUGHT))].round(2), strict=True))
+    return np.array([_TEACHER_SCORES[text] for text in texts])
 
 
 def false_alarms(given: np.ndarray, scores: np.ndarray) -> list[int]:

@@ -111,3 +111,11 @@ def test_taggers_with_different_tokenizers_vote(tiny_encoder, tmp_path):
     spans = hftools.load(tmp_path).answers(posts)[0]
     assert any(spans) and spans == list(map(vote, posts, zip(*each, strict=True)))
     assert described(tmp_path)["test"]["char_f1"] > 0
+
+
+def test_other_runs_do_not_cost_a_folder_its_submission(tmp_path):
+    files = write_contest(tmp_path)
+    train("hasoc_task1", tmp_path / "runs", *files, *KNN)
+    with pytest.raises(SystemExit, match="holds other runs"):
+        train("hasoc_task1", tmp_path / "runs", *files[:2], "--model", "tfidf-knn", "--seeds", 2)
+    assert (tmp_path / "runs/submission.csv").exists()

@@ -13,6 +13,7 @@ import hftools
 from hftools.cli import main
 from hftools.data.schema import Task
 from hftools.data.sources import SAMPLE
+from hftools.evaluation.saved_runs import find_runs
 from hftools.inference.predictors import Classifier, paired
 from hftools.workflows.hub import shared_files
 from hftools.workflows.redaction import public_content
@@ -109,5 +110,7 @@ def test_one_command_trains_both_and_keeps_the_taggers_test_posts_from_the_class
     ours, taggers = (json.loads((tmp_path / name / "seen_posts.json").read_bytes()) for name in ("run", "run/spans"))
     assert taggers["tested"] and not set(taggers["tested"]) & set(ours["learnt"])
     assert not (tmp_path / "run/checkpoints").exists()
+    assert [run.folder.name for run in find_runs([tmp_path])] == ["run"]
+    assert str(tiny_encoder).encode() not in public_content(tmp_path / "run", "metrics.json", "me/pair", None)
     train("hasoc_task1", tmp_path / "run", *flags, "--overwrite_output_dir")
     assert not (tmp_path / "run/spans").exists()

@@ -10,6 +10,7 @@ import hftools
 from hftools.augmentation.written_posts import written_posts
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
+from hftools.data.known import KNOWN
 from hftools.data.schema import UNKNOWN, Task
 from hftools.inference.predictors import Classifier
 from hftools.workflows import weak_labels
@@ -35,12 +36,15 @@ def teacher(monkeypatch):
         return np.array([[0.9 if "Muslims" in text or "clown" in text else 0.05, 0.4, 0, 0] for text in texts])
 
     monkeypatch.setattr(weak_labels, "load", lambda name: Classifier(Task.MULTI_LABEL, TAUGHT, score, {}))
+    monkeypatch.setattr(weak_labels, "_TEACHER_SCORES", {})
 
 
-def mix_of(texts, given):
-    posts = Dataset.from_dict({"id": texts, "text": texts, "labels": given, "source": ["ours"] * len(texts)})
+def mix_of(texts, given, source="olid"):
+    posts = Dataset.from_dict({"id": texts, "text": texts, "labels": given, "source": [source] * len(texts)})
     splits = DatasetDict(dict.fromkeys(["train", "validation", "test"], posts))
-    return replace(load_corpus(DataArguments(), Task.MULTI_LABEL), labels=LABELS, splits=splits)
+    return replace(
+        load_corpus(DataArguments(), Task.MULTI_LABEL), labels=LABELS, splits=splits, sources=[KNOWN["olid"]]
+    )
 
 
 def test_the_teacher_sees_no_group_and_labels_no_test_post(teacher):
@@ -72,6 +76,12 @@ def test_a_harmless_post_that_the_teacher_flags_is_repeated_in_training_alone(te
     filled = fill_unknown_labels(mix_of(["a clown came to the party", "hello"], [[0] * 11] * 2))
     assert filled.splits["train"]["text"][:].count("a clown came to the party") == 5
     assert [len(split) for split in filled.splits.values()] == [6, 2, 2]
+
+
+def test_a_communitys_own_validation_labels_all_count(teacher):
+    given = [[1] * 11, [1] * 11, [0] * 11]
+    filled = fill_unknown_labels(mix_of(["a", "b", "c"], given, source="ours.csv"))
+    assert filled.splits["validation"]["labels"][:] == given
 
 
 def test_only_our_mix_gets_written_posts_and_none_that_is_held_out(teacher):
