@@ -77,6 +77,7 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
     (["elmo_weights"], "--model elmo", lambda plan: plan.takes("elmo_weights")),
     (["lstm_head", "spanless_share"], "a tagger", lambda plan: plan.task.per_token),
     (["class_weighting", "joined_share", "tagger_dataset"], "a classifier", lambda plan: not plan.task.per_token),
+    (["tagger_model"], "--tagger_dataset", lambda plan: plan.has("tagger_dataset")),
     (["lora_rank"], "--lora", lambda plan: plan.pretrained and plan.has("lora")),
     (["cycles"], "--cyclical", lambda plan: plan.has("cyclical")),
     (["cycle_gamma"], "--cyclical exp_range", lambda plan: plan.flags.get("cyclical") == "exp_range"),

@@ -42,6 +42,7 @@ class RunArguments:
     tagger_dataset: str | None = field(
         default=None, metadata={"help": "Also train a tagger on this data, into spans/, for flagged posts; or none."}
     )
+    tagger_model: str | None = field(default=None, metadata={"help": "What that tagger starts from. Default: --model."})
 
     def __post_init__(self) -> None:
         self.tagger_dataset = None if self.tagger_dataset == "none" else self.tagger_dataset

@@ -206,11 +206,11 @@ def rehearse(recipe: Recipe, rehearsal: Run) -> None:
 
 
 def train_tagger(run: Run) -> None:
-    """On the classifier's encoder, or from the tagger that came with it."""
-    recipe, source = find_recipe("hate_spans"), run.model.model
+    """By default on the classifier's encoder, or from the tagger that came with it."""
+    recipe = find_recipe("hate_spans")
     given = {flag: run.record["arguments"][flag] for flag in SHARED_WITH_TAGGER if flag in run.record["arguments"]}
     given |= {"dataset": run.options.tagger_dataset, "output_dir": str(run.folder.tagger), "overwrite_output_dir": True}
-    given["model"] = str(find_tagger(run.spec.source) or source)
+    given["model"] = str(run.options.tagger_model or find_tagger(run.spec.source) or run.model.model)
     flags = recipe.defaults | given
     for tagger in plan_runs(recipe, given, flags, read_corpus(recipe, flags)):
         if not tagger.folder.holds(tagger.record):

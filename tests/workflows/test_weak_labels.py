@@ -112,6 +112,7 @@ def test_the_recipe_trains_a_pair_on_the_mix_and_a_communitys_posts(real_data, t
         dataset="english_mix",
         label_map="ours.csv:removed=toxic,ours.csv:kept=not_toxic",
         model=tiny_encoder,
+        tagger_model="bilstm",
         max_train_samples=600,
         max_steps=2,
         output_dir=tmp_path / "run",
