@@ -54,7 +54,7 @@ RECIPE = Recipe(
             "joined_share": 0.07,
             "save_strategy": "steps",
             "tagger_dataset": "toxic_spans",
-            # On validation posts it marks words better than RoBERTa does, in half the time.
+            # Half the size of RoBERTa, to train and to run.
             "tagger_model": "distilbert",
         }
     },

@@ -15,6 +15,7 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
+from accelerate.state import AcceleratorState
 from transformers import set_seed
 
 from hftools.console import is_main_process, quiet_libraries, say
@@ -215,5 +216,7 @@ def train_tagger(run: Run) -> None:
     for tagger in plan_runs(recipe, given, flags, read_corpus(recipe, flags)):
         if not tagger.folder.holds(tagger.record):
             execute(recipe, tagger)
+    # accelerate keeps one precision for the process, and the classifier's may differ. TrainingArguments does the same.
+    AcceleratorState._reset_state()
     PartialState().wait_for_everyone()
     gc.collect()

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +65,7 @@ def calibrate(
         write_calibrated_card(folder, model, source, metrics, thresholds)
         (folder / METRICS_FILE).write_text(json.dumps(metrics, indent=2), encoding="utf-8")
         if history:
-            used = frozenset(map(_digest, scored.texts))
-            write_history(folder, replace(history, validated=history.validated | used, tested=history.tested - used))
+            write_history(folder, history | History(validated=frozenset(map(_digest, scored.texts))))
         if record := read_record(Path(source)):
             files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
             (folder / RECORD_FILE).write_text(json.dumps(record | {"files": files}, indent=2), encoding="utf-8")
