@@ -226,27 +226,29 @@ def without_test(corpus: Corpus) -> Corpus:
 def with_validation_learnt(corpus: Corpus) -> Corpus:
     """The validation posts join the training posts, except those that may not be trained on."""
     tested = [] if corpus.test_is_validation else corpus.splits["test"]["text"][:]
-    barred = set(map(duplicate_key, tested)).union(*corpus.never_trained_on.values())
-    rows = [row for row in corpus.splits["validation"].to_list() if duplicate_key(row["text"]) not in barred]
-    train = corpus.splits["train"]
-    splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(train.to_list() + rows, features=train.features)})
-    note = f"After a rehearsal without them, the model also learns {len(rows):,} validation posts (--refit)."
+    splits, added = _with_training_rows(corpus, corpus.splits["validation"].to_list(), tested)
+    note = f"After a rehearsal without them, the model also learns {added:,} validation posts (--refit)."
     return replace(corpus, splits=splits, notes=[*corpus.notes, note])
 
 
 def with_posts(corpus: Corpus, posts: Iterable[tuple[str, Any]], source: Description) -> Corpus:
     """The corpus with a further source of training posts, less those that are held out or may not be trained on."""
-    barred = {duplicate_key(text) for split in SPLITS[1:] for text in corpus.splits[split]["text"][:]}
-    barred = barred.union(*corpus.never_trained_on.values())
-    rows = [
+    rows = (
         {"id": f"{source.name}:{number}", "text": text, corpus.task.column: target, "source": source.name}
         for number, (text, target) in enumerate(posts)
-        if duplicate_key(text) not in barred
-    ]
-    train = corpus.splits["train"]
-    splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(train.to_list() + rows, features=train.features)})
-    note = f"Added {len(rows):,} training posts. {source.credit}."
+    )
+    held_out = (text for split in SPLITS[1:] for text in corpus.splits[split]["text"][:])
+    splits, added = _with_training_rows(corpus, rows, held_out)
+    note = f"Added {added:,} training posts. {source.credit}."
     return replace(corpus, splits=splits, sources=[*corpus.sources, source], notes=[*corpus.notes, note])
+
+
+def _with_training_rows(corpus: Corpus, rows: Iterable[dict], held_out: Iterable[str]) -> tuple[DatasetDict, int]:
+    """The splits with those rows that may be trained on, and their count."""
+    barred = set(map(duplicate_key, held_out)).union(*corpus.never_trained_on.values())
+    kept, train = [row for row in rows if duplicate_key(row["text"]) not in barred], corpus.splits["train"]
+    longer = Dataset.from_list(train.to_list() + kept, features=train.features)
+    return DatasetDict({**corpus.splits, "train": longer}), len(kept)
 
 
 def without_posts(corpus: Corpus, texts: Iterable[str], source: str) -> Corpus:
