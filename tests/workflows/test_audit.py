@@ -175,7 +175,7 @@ def test_moderations_own_audit_skips_unknown_labels_or_says_how_to_run_it(tmp_pa
     monkeypatch.setattr(workflow, "load", lambda *_: classifier)
     (tmp_path / "README.md").write_text("# My model\n")
     model, folder = SimpleNamespace(trust_remote_code=False), SimpleNamespace(path=tmp_path)
-    moderation.audit(SimpleNamespace(corpus=corpus, model=model, folder=folder))
+    moderation.audit(SimpleNamespace(corpus=corpus, model=model, folder=folder, rehearsal=None))
     if label == "hate":
         assert json.loads((tmp_path / "audit.json").read_bytes())["posts"]["accuracy"]["of"] == 2
     else:
