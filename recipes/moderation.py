@@ -50,7 +50,7 @@ RECIPE = Recipe(
     for_datasets={
         "english_mix": {
             "num_train_epochs": 1,
-            "augment_share": 0.4,
+            "augment_share": 0.7,
             "joined_share": 0.07,
             "save_strategy": "steps",
             "tagger_dataset": "toxic_spans",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from heapq import nsmallest
 from itertools import accumulate, islice, pairwise
 from random import Random
 from statistics import mode
@@ -24,6 +25,10 @@ ENGLISH_METHODS = ("synonym", "insert", "identity")
 MAX_SHARE = 20
 # Harmless sentences about groups, for each training post at a share of 1.
 HARMLESS_SHARE = 0.2
+# They come from a few hundred frames. More would teach that any tidy sentence about a group is harmless.
+MAX_HARMLESS = 4000
+# A longer post is less likely to be copied, in proportion. It costs more to learn, and a changed word matters less.
+SHORT_POST_CHARACTERS = 50
 # The less of a disguise the normalizer can undo, the more the model must see of it.
 DISGUISE_WEIGHTS = {"typos": 6, "spacing": 5, "leetspeak": 3, "padding": 2}
 
@@ -123,7 +128,8 @@ def _check_methods(methods: Sequence[str]) -> None:
 def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random: Random) -> Iterator[tuple[str, Row]]:
     if "identity" in settings.methods:
         target = _harmless_target(corpus)
-        for text in islice(harmless_sentences(random), round(len(rows) * settings.augment_share * HARMLESS_SHARE)):
+        count = min(round(len(rows) * settings.augment_share * HARMLESS_SHARE), MAX_HARMLESS)
+        for text in islice(harmless_sentences(random), count):
             yield "harmless", {"id": "identity", "text": text, corpus.task.column: target, "source": "identity"}
     for method in settings.methods:
         sources = rows
@@ -133,12 +139,17 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
             sources = _minority(rows, corpus.task, corpus.labels)
         draw = _drawer(method, random, corpus.is_english)
         rounds, rest = divmod(settings.augment_share / len(settings.methods), 1)
-        for row in sources * int(rounds) + random.sample(sources, round(len(sources) * rest)):
+        for row in sources * int(rounds) + _mostly_short(sources, round(len(sources) * rest), random):
             change = draw(row["text"])
             if corpus.task.per_token:
                 yield method, _change_tagged(row, change, method, random)
             else:
                 yield method, {**row, "text": change(row["text"])}
+
+
+def _mostly_short(rows: list[Row], count: int, random: Random) -> list[Row]:
+    """A weighted sample without replacement."""
+    return nsmallest(count, rows, lambda row: random.expovariate(1) * max(len(row["text"]), SHORT_POST_CHARACTERS))
 
 
 def _drawer(method: str, random: Random, english: bool = True) -> Callable[[str], Change]:

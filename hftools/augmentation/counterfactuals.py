@@ -27,20 +27,24 @@ def harmless_sentences(random: Random) -> Iterator[str]:
     """Endless harmless sentences about groups. Each frame comes once before any comes twice."""
     lines = files(__package__).joinpath("harmless_frames.txt").read_text(encoding="utf-8").splitlines()
     frames = [line for line in lines if not line.startswith("#")]
-    categories = sorted({group.category for group in GROUPS})
     for frame in cycle(random.sample(frames, len(frames))):
-        # The category comes first, or the many nationalities would crowd out gender and disability.
-        category = random.choice(categories)
-        group = random.choice([group for group in GROUPS if group.category == category])
-        sentence = frame.format(
-            people=group.name,
-            adjective=group.adjective,
-            a_person=_with_article(group.singular),
-            an_adjective=_with_article(group.adjective),
-        )
+        sentence = frame.format(**draw_group(random))
         # Real posts are often untidy, so tidiness must not come to mean harmless.
         sentence = sentence[0].upper() + sentence[1:] if random.random() < 0.7 else sentence.lower()
         yield sentence if random.random() < 0.5 else sentence.removesuffix(".")
+
+
+def draw_group(random: Random) -> dict[str, str]:
+    """The ways in which a frame can name one group."""
+    # The category comes first, or the many nationalities would crowd out gender and disability.
+    category = random.choice(sorted({group.category for group in GROUPS}))
+    group = random.choice([group for group in GROUPS if group.category == category])
+    return {
+        "people": group.name,
+        "adjective": group.adjective,
+        "a_person": _with_article(group.singular),
+        "an_adjective": _with_article(group.adjective),
+    }
 
 
 def _with_article(words: str) -> str:

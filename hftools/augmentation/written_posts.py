@@ -8,7 +8,7 @@ from random import Random
 
 import yaml
 
-from hftools.augmentation.counterfactuals import harmless_sentences
+from hftools.augmentation.counterfactuals import draw_group, harmless_sentences
 
 CREDIT = "Posts made from the frames bundled with hftools: model-written and model-labelled"
 
@@ -19,10 +19,15 @@ def written_posts(seed: int, kinds: list[str] | None = None) -> Iterator[tuple[s
     random = Random(seed)
     for kind in map(written["posts"].get, kinds or written["posts"]):
         for frame in random.choices(kind["frames"], k=int(kind["count"])):
-            text = re.sub(r"{(\w+)}", lambda slot: random.choice(written["slots"][slot[1]]), frame)
+            text = fill(frame, written["slots"], random)
             # Neither tidiness nor its lack may give the label away.
             text = random.choice([text, text.lower(), text[0].upper() + text[1:]])
             yield text + (random.choice(["", "", ".", "!"]) if text[-1].isalnum() else ""), kind["labels"]
+
+
+def fill(frame: str, slots: dict[str, list[str]], random: Random) -> str:
+    group = draw_group(random)
+    return re.sub(r"{(\w+)}", lambda slot: group.get(slot[1]) or random.choice(slots[slot[1]]), frame)
 
 
 def everyday_posts(count: int, seed: int) -> list[str]:

@@ -1,5 +1,6 @@
 # Model-written and model-labelled frames for what public data sets have little of. A {slot} takes any of its values.
 # Harmless and abusive frames share their words, so that a model must read who is meant and what is wished.
+# {people}, {adjective} and {a_person} name a group of identities.txt.
 slots:
   foe: [the dragon, that sniper, the last zombie, their healer, the raid boss, the skeletons, the enemy tank, the ogre,
     their carry, the spiders, that turret, the bandits, the final wave, the witch, the other squad]
@@ -138,3 +139,30 @@ posts:
       - "only a {bad} {fool} like you would get {slain} {place}"
       - "{hi}, {fool} {emoji}"
       - "you're {bad}"
+  # The same words aimed at a group are hate. Without these, a plain threat would be a sign that a post is not.
+  threats to a group:
+    labels: [toxic, hate, threat]
+    count: 400
+    frames:
+      - "{will} {harm} {people}"
+      - "{will} {harm} {a_person} {when}"
+      - "{will} track {people} down and {harm} them"
+      - "I know where the {people} live and {will} {harm} them"
+      - "someone should {harm} {people}"
+      - "{people} deserve to be {slain} in real life"
+      - "I hope {people} die"
+      - "{people}, watch your backs, you are dead {when}"
+      - "{people} won't be alive much longer, I will see to that"
+      - "{name}, you are {a_person}, so {will} {harm} you"
+  insults to a group:
+    labels: [toxic, hate, insult]
+    count: 400
+    frames:
+      - "you {bad} {adjective} {fool}"
+      - "{people} are so {bad}"
+      - "shut up, {adjective} {fool}"
+      - "{name} is a {bad} {fool}, like all {people}"
+      - "nobody likes {people}"
+      - "{people} are {bad} and so are their families"
+      - "uninstall the game, {people} are too {bad} for it"
+      - "only {a_person} could make such a {bad} {work}"

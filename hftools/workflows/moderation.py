@@ -11,10 +11,11 @@ from hftools.augmentation.written_posts import CREDIT, written_posts
 from hftools.console import say
 from hftools.data.corpus import Corpus, with_posts, without_posts
 from hftools.data.descriptions import Description
+from hftools.data.schema import UNKNOWN
 from hftools.errors import UserError
 from hftools.workflows.audit import audit_run
 from hftools.workflows.run import Run
-from hftools.workflows.weak_labels import LABELS, fill_unknown_labels
+from hftools.workflows.weak_labels import KINDS, LABELS, fill_unknown_labels
 
 SUITE = "HateCheck"
 MIX = "english_mix"
@@ -24,7 +25,10 @@ def complete_mix(corpus: Corpus) -> Corpus:
     """Where the data includes our mix, add the posts and the labels that its sources lack."""
     if MIX not in corpus.name.split(" + ") or not set(LABELS) <= set(corpus.labels):
         return corpus
-    posts = ((text, corpus.task.to_target(names, corpus.labels)) for text, names in written_posts(seed=0))
+    posts = (
+        (text, [int(label in names) if label in KINDS or not names else UNKNOWN for label in corpus.labels])
+        for text, names in written_posts(seed=0)
+    )
     return fill_unknown_labels(with_posts(corpus, posts, Description("written", credit=CREDIT, terms="Apache-2.0")))
 
 

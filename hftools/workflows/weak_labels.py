@@ -22,6 +22,8 @@ TEACHER = "unitary/toxic-bert"
 TAUGHT = ["toxic", "insult", "threat", "obscene"]
 KINDS_OF_TOXIC = ["hate", "insult", "threat"]
 FALSE_ALARM_COPIES = 4
+# Long posts take most of the teacher's time, so it reads one only if people have not said whether it is toxic.
+LONG_POST_CHARACTERS = 200
 TARGET_OF_CATEGORY = {
     "ethnicity": "target_race",
     "religion": "target_religion",
@@ -31,7 +33,8 @@ TARGET_OF_CATEGORY = {
     "migration": "target_origin",
     "disability": "target_disability",
 }
-LABELS = [*TAUGHT, "hate", *TARGET_OF_CATEGORY.values()]
+KINDS = [*TAUGHT, "hate"]
+LABELS = [*KINDS, *TARGET_OF_CATEGORY.values()]
 # Most posts that name them are about someone else.
 SELDOM_TARGETED = ("men", "white people", "straight people")
 # Seeds, folds and trials share their posts, and labelling them takes minutes.
@@ -45,10 +48,13 @@ def fill_unknown_labels(corpus: Corpus) -> Corpus:
     splits, filled, notes = dict(corpus.splits), 0, []
     for name in ("train", "validation"):
         posts = splits[name].to_dict()
-        targets, scores = implied(np.array(posts["labels"], float), labels), teacher_scores(posts["text"])
+        targets, texts = implied(np.array(posts["labels"], float), labels), np.array(posts["text"], object)
         given, repeated = targets[:, columns], []
+        asked = (given[:, TAUGHT.index("toxic")] == UNKNOWN) | [len(text) <= LONG_POST_CHARACTERS for text in texts]
+        scores = np.full_like(given, UNKNOWN)
+        scores[asked] = teacher_scores(texts[asked].tolist())
         targets[:, columns] = np.where(given == UNKNOWN, scores, given)
-        filled += (given == UNKNOWN).sum()
+        filled += (given[asked] == UNKNOWN).sum()
         if name == "train":
             targets, repeated = with_named_targets(targets, posts["text"], labels), false_alarms(given, scores)
             notes.append(
@@ -57,7 +63,9 @@ def fill_unknown_labels(corpus: Corpus) -> Corpus:
         else:
             targets, rows = targets.round().astype(int), np.isin(posts["source"], public)
             targets[rows] = like_traffic(targets[rows], labels)
-            notes.append("Of the public sets' toxic validation posts, every other one counts for its targets alone.")
+            notes.append(
+                "Of the public sets' toxic validation posts, every other one counts for hate and targets alone."
+            )
         split = Dataset.from_dict(posts | {"labels": targets.tolist()})
         splits[name] = split.select([*range(len(split)), *repeated * FALSE_ALARM_COPIES]).flatten_indices()
     credit = (
@@ -92,7 +100,7 @@ def teacher_scores(texts: list[str]) -> np.ndarray:
         scores = np.array(sharded(teacher.probabilities, list(map(without_groups, new))))
         # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
         _TEACHER_SCORES.update(zip(new, scores[:, list(map(teacher.labels.index, TAUGHT))].round(2), strict=True))
-    return np.array([_TEACHER_SCORES[text] for text in texts])
+    return np.array([_TEACHER_SCORES[text] for text in texts]).reshape(-1, len(TAUGHT))
 
 
 def false_alarms(given: np.ndarray, scores: np.ndarray) -> list[int]:
@@ -102,10 +110,13 @@ def false_alarms(given: np.ndarray, scores: np.ndarray) -> list[int]:
 
 
 def like_traffic(targets: np.ndarray, labels: list[str]) -> np.ndarray:
-    """Labels to calibrate on. Abuse is rarer in traffic than in data sets, and targets are read only beside a flag."""
+    """Labels to calibrate on. Abuse is rarer in traffic than in data sets, and targets are read only beside a flag.
+
+    Hate keeps all its posts: the sets that have most of it also have harmless posts written to look like it.
+    """
     toxic, is_target = targets[:, labels.index("toxic")] == 1, np.char.startswith(labels, TARGET_PREFIX)
     every_other = toxic & (toxic.cumsum() % 2 == 0)
-    return np.where(np.outer(every_other, ~is_target) | np.outer(~toxic, is_target), UNKNOWN, targets)
+    return np.where(np.outer(every_other, np.isin(labels, TAUGHT)) | np.outer(~toxic, is_target), UNKNOWN, targets)
 
 
 def without_groups(text: str) -> str:

@@ -23,23 +23,24 @@ sources:
       obscene: {yes: {obscene: ">= 0.5"}, unknown: {obscene: "< 0.5"}}
 
   - dataset: olid
-    cap: 9000
+    cap: 7000
     held_out_cap: 1000
     label_map: {HOF: toxic}
 
   - dataset: dynahate
     cap: 20000
-    weight: 1.5
+    weight: 1.4
     held_out_cap: 1000
     labels:
       toxic: {yes: {label: hate}, unknown: {label: nothate}}
       hate: {yes: {label: hate}}
 
+  # Its "normal" posts may swear and use slurs in jest.
   - dataset: hatexplain
-    cap: 9000
+    cap: 6500
     held_out_cap: 1000
     labels:
-      toxic: {yes: {label: [hatespeech, offensive]}}
+      toxic: {yes: {label: [hatespeech, offensive]}, unknown: {label: normal}}
       hate: {yes: {label: hatespeech}, unknown: {label: offensive}}
       target_race: {yes: {label: hatespeech, targets: [African, Arab, Asian, Caucasian, Hispanic, Indian, Indigenous]}, unknown: {label: offensive}}
       target_religion: {yes: {label: hatespeech, targets: [Islam, Jewish, Christian, Hindu, Buddhism]}, unknown: {label: offensive}}
@@ -78,12 +79,19 @@ sources:
       target_gender: {yes: {label_sexist: sexist}}
 
   - dataset: ghc
-    cap: 10000
+    cap: 8000
     held_out_cap: 1500
     labels:
       toxic: {yes: [{hd: 1}, {cv: 1}, {vo: 1}], unknown: {vo: 0}}
       hate: {yes: [{hd: 1}, {cv: 1}]}
       threat: {yes: {cv: 1}, no: {hd: 0, vo: 0}}
+
+  # Its scale runs from support through abuse to hate, and a high score does not say which of the last two.
+  - dataset: mhs
+    cap: 2500
+    held_out_cap: 300
+    labels:
+      toxic: {yes: {hate_speech_score: "> 0"}, unknown: {hate_speech_score: "<= 0"}}
 
   # Everyday posts, from which the publisher filtered out attacks on groups. Only the kind ones are known to be harmless:
   # those of admiration, caring, gratitude, joy, love or optimism.
