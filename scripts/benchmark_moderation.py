@@ -28,9 +28,9 @@ class Benchmark:
         mix = load_corpus(DataArguments(dataset="english_mix"), Task.MULTI_LABEL)
         posts, self.labels = mix.splits[split][:], mix.labels
         self.texts, self.sources, self.gold = posts["text"], np.array(posts["source"]), np.array(posts["labels"])
-        # CAD's people judged abuse, where the mix leaves open whether a neutral post is rude.
+        # The people of these sets judged abuse, where the mix leaves open whether their other posts are rude.
         toxic = self.gold[:, self.labels.index("toxic")]
-        toxic[(self.sources == "cad") & (toxic == UNKNOWN)] = 0
+        toxic[np.isin(self.sources, ["cad", "hatexplain"]) & (toxic == UNKNOWN)] = 0
         davidson = load_corpus(DataArguments(dataset="davidson"), Task.SINGLE_LABEL)
         self.tweets = davidson.splits[split].shuffle(seed=0)[:TWEETS]
         self.abusive = np.array(self.tweets["label"]) != davidson.labels.index("neither")

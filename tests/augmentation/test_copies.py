@@ -156,3 +156,12 @@ def test_bad_settings_are_refused(settings):
 def test_identity_needs_a_harmless_label(corpora):
     with pytest.raises(UserError, match="label_map"):
         added_rows(replace(corpora[Task.SINGLE_LABEL], labels=["red", "blue"]), augment="identity")
+
+
+def test_a_fraction_of_copies_goes_mostly_to_short_posts(corpora):
+    corpus = corpora[Task.SINGLE_LABEL]
+    texts = [f"post number {n}" + " with many more words" * 20 * (n % 2) for n in range(400)]
+    train = Dataset.from_list([corpus.splits["train"][0] | {"id": str(len(text)), "text": text} for text in texts])
+    corpus = replace(corpus, splits=DatasetDict({**corpus.splits, "train": train}))
+    lengths = [int(row["id"].split("-")[0]) for row in added_rows(corpus, augment="disguise", augment_share=0.25)]
+    assert 0 < sum(length > 400 for length in lengths) < len(lengths) / 4

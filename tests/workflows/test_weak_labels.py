@@ -52,7 +52,7 @@ def test_the_teacher_sees_no_group_and_labels_no_test_post(teacher):
     filled = fill_unknown_labels(mix_of(["you clown", "Muslims pray", "go home"], given))
     train, validation, test = (np.array(split["labels"][:]) for split in filled.splits.values())
     assert train[:, :5].tolist() == [[0.9, 0, 0.4, 0, 1], [0.05, 0, 0.4, 0, 0], [1, 1, 0.4, 0, 0]]
-    assert validation[:, :5].tolist() == [[1, 0, 0, 0, 1], [0, 0, 0, 0, 0], [U] * 5]
+    assert validation[:, :5].tolist() == [[1, 0, 0, 0, 1], [0, 0, 0, 0, 0], [U, 1, U, U, U]]
     assert validation[:, 5].tolist() == [0, U, U]
     assert test.tolist() == given
     assert "model-labelled" in filled.credit
@@ -78,6 +78,12 @@ def test_a_harmless_post_that_the_teacher_flags_is_repeated_in_training_alone(te
     assert [len(split) for split in filled.splits.values()] == [6, 2, 2]
 
 
+def test_the_teacher_reads_a_long_post_only_if_its_toxicity_is_unknown(teacher):
+    given = [[1] + [U] * 10, [U, 0] + [U] * 9]
+    filled = fill_unknown_labels(mix_of(["you clown " * 30, "what a clown " * 30], given))
+    assert [row[:3] for row in filled.splits["train"]["labels"]] == [[1, U, U], [0.9, 0, 0.4]]
+
+
 def test_a_communitys_own_validation_labels_all_count(teacher):
     given = [[1] * 11, [1] * 11, [0] * 11]
     filled = fill_unknown_labels(mix_of(["a", "b", "c"], given, source="ours.csv"))
@@ -91,7 +97,11 @@ def test_only_our_mix_gets_written_posts_and_none_that_is_held_out(teacher):
     assert complete_mix(corpus) is corpus
     train = complete_mix(replace(corpus, name="ours.csv + english_mix")).splits["train"].to_list()[1:]
     assert len(train) > 3000 and held_out not in [row["text"] for row in train]
-    assert all(Task.MULTI_LABEL.to_named(row["labels"], LABELS) == written[row["text"]] for row in train)
+    for row in train:
+        named = Task.MULTI_LABEL.to_named(row["labels"], LABELS)
+        assert [name for name in named if not name.startswith("target_")] == written[row["text"]]
+    aimed = [row["labels"][5:] for row in train if row["labels"][1] == 1 and "Muslims" in row["text"]]
+    assert aimed and all(targets == [0, 1, 0, 0, 0, 0] for targets in aimed)
 
 
 def test_the_mix_trains_on_no_held_out_post_and_knows_every_label_both_ways(real_data):
