@@ -126,15 +126,19 @@ def _check_methods(methods: Sequence[str]) -> None:
 
 
 def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random: Random) -> Iterator[tuple[str, Row]]:
+    harmless: list[Row] = []
     if "identity" in settings.methods:
-        target = _harmless_target(corpus)
         count = min(round(len(rows) * settings.augment_share * HARMLESS_SHARE), MAX_HARMLESS)
-        for text in islice(harmless_sentences(random), count):
-            yield "harmless", {"id": "identity", "text": text, corpus.task.column: target, "source": "identity"}
+        fields = {"id": "identity", corpus.task.column: _harmless_target(corpus), "source": "identity"}
+        harmless = [{**fields, "text": text} for text in islice(harmless_sentences(random), count)]
+    yield from (("harmless", row) for row in harmless)
     for method in settings.methods:
         sources = rows
         if method == "identity":
             sources = [row for row in rows if swappable_groups(row["text"])]
+        elif method == "disguise":
+            # Or a misspelt word beside a group's name would be a sign of hate.
+            sources = rows + harmless
         elif method in WORD_METHODS and settings.augment_minority_only:
             sources = _minority(rows, corpus.task, corpus.labels)
         draw = _drawer(method, random, corpus.is_english)

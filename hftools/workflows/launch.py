@@ -212,7 +212,8 @@ def train_tagger(run: Run) -> None:
     given = {flag: run.record["arguments"][flag] for flag in SHARED_WITH_TAGGER if flag in run.record["arguments"]}
     given |= {"dataset": run.options.tagger_dataset, "output_dir": str(run.folder.tagger), "overwrite_output_dir": True}
     given["model"] = str(run.options.tagger_model or find_tagger(run.spec.source) or run.model.model)
-    flags = recipe.defaults | given
+    # It reads only flagged posts, so it needs fewer harmless ones than a tagger by itself.
+    flags = recipe.defaults | {"spanless_share": 0.2} | given
     for tagger in plan_runs(recipe, given, flags, read_corpus(recipe, flags)):
         if not tagger.folder.holds(tagger.record):
             execute(recipe, tagger)

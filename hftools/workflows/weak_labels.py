@@ -63,9 +63,7 @@ def fill_unknown_labels(corpus: Corpus) -> Corpus:
         else:
             targets, rows = targets.round().astype(int), np.isin(posts["source"], public)
             targets[rows] = like_traffic(targets[rows], labels)
-            notes.append(
-                "Of the public sets' toxic validation posts, every other one counts for hate and targets alone."
-            )
+            notes.append("Of the public sets' toxic validation posts, two in three count for hate and targets alone.")
         split = Dataset.from_dict(posts | {"labels": targets.tolist()})
         splits[name] = split.select([*range(len(split)), *repeated * FALSE_ALARM_COPIES]).flatten_indices()
     credit = (
@@ -115,8 +113,8 @@ def like_traffic(targets: np.ndarray, labels: list[str]) -> np.ndarray:
     Hate keeps all its posts: the sets that have most of it also have harmless posts written to look like it.
     """
     toxic, is_target = targets[:, labels.index("toxic")] == 1, np.char.startswith(labels, TARGET_PREFIX)
-    every_other = toxic & (toxic.cumsum() % 2 == 0)
-    return np.where(np.outer(every_other, np.isin(labels, TAUGHT)) | np.outer(~toxic, is_target), UNKNOWN, targets)
+    surplus = toxic & (toxic.cumsum() % 3 != 1)
+    return np.where(np.outer(surplus, np.isin(labels, TAUGHT)) | np.outer(~toxic, is_target), UNKNOWN, targets)
 
 
 def without_groups(text: str) -> str:

@@ -29,7 +29,7 @@ sources:
 
   - dataset: dynahate
     cap: 20000
-    weight: 1.4
+    weight: 1.7
     held_out_cap: 1000
     labels:
       toxic: {yes: {label: hate}, unknown: {label: nothate}}
