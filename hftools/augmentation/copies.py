@@ -59,10 +59,14 @@ class Augmentation:
             "help": "Classifiers: learn up to this share of the text as long joined posts. 0.25 for encoders; 0 is off."
         },
     )
+    mention_share: float = field(
+        default=0.0,
+        metadata={"help": "English classifiers: add this share of harmless sentences that name a group. 0 is off."},
+    )
 
     def __post_init__(self) -> None:
         _check_methods(self.methods)
-        for name in ("spanless_share", "joined_share"):
+        for name in ("spanless_share", "joined_share", "mention_share"):
             if not 0 <= getattr(self, name) < 1:
                 raise UserError(f"--{name} must be from 0 to under 1, but is {getattr(self, name)}.")
         if not 0 <= self.augment_share <= MAX_SHARE:
@@ -83,12 +87,11 @@ def augment(corpus: "Corpus", settings: Augmentation, seed: int) -> "Corpus":
         return corpus
     from datasets import Dataset, DatasetDict
 
+    from hftools.data.corpus import barred_keys
+
     train = corpus.splits["train"]
     rows = train.to_list()
-    known = {row["text"] for row in rows}
-    held_out = {
-        duplicate_key(text) for name, split in corpus.splits.items() if name != "train" for text in split["text"]
-    }
+    known, held_out = {row["text"] for row in rows}, barred_keys(corpus)
     added, counts, left_out = [], Counter[str](), 0
     for kind, row in _new_rows(rows, corpus, settings, Random(seed)):
         if row["text"] in known or duplicate_key(row["text"]) in held_out or len(row["text"]) > MAX_POST_CHARACTERS:
@@ -100,7 +103,7 @@ def augment(corpus: "Corpus", settings: Augmentation, seed: int) -> "Corpus":
     by_kind = ", ".join(f"{kind} {count:,}" for kind, count in counts.items()) or "no method applied"
     note = f"Augmentation added {len(added):,} training posts to {len(rows):,} ({by_kind})."
     if left_out:
-        note += f" It left out {left_out:,} more that were too long or equal to a post in one of the splits."
+        note += f" It left out {left_out:,} more that were too long or equal to a post that is learnt or held out."
     splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(rows + added, features=train.features)})
     return replace(corpus, splits=splits, notes=[*corpus.notes, note])
 

@@ -225,8 +225,8 @@ def without_test(corpus: Corpus) -> Corpus:
 
 def with_validation_learnt(corpus: Corpus) -> Corpus:
     """The validation posts join the training posts, except those that may not be trained on."""
-    tested = [] if corpus.test_is_validation else corpus.splits["test"]["text"][:]
-    splits, added = _with_training_rows(corpus, corpus.splits["validation"].to_list(), tested)
+    barred = barred_keys(corpus, held_out=[] if corpus.test_is_validation else ["test"])
+    splits, added = _with_training_rows(corpus, corpus.splits["validation"].to_list(), barred)
     note = f"After a rehearsal without them, the model also learns {added:,} validation posts (--refit)."
     return replace(corpus, splits=splits, notes=[*corpus.notes, note])
 
@@ -237,15 +237,19 @@ def with_posts(corpus: Corpus, posts: Iterable[tuple[str, Any]], source: Descrip
         {"id": f"{source.name}:{number}", "text": text, corpus.task.column: target, "source": source.name}
         for number, (text, target) in enumerate(posts)
     )
-    held_out = (text for split in SPLITS[1:] for text in corpus.splits[split]["text"][:])
-    splits, added = _with_training_rows(corpus, rows, held_out)
+    splits, added = _with_training_rows(corpus, rows, barred_keys(corpus))
     note = f"Added {added:,} training posts. {source.credit}."
     return replace(corpus, splits=splits, sources=[*corpus.sources, source], notes=[*corpus.notes, note])
 
 
-def _with_training_rows(corpus: Corpus, rows: Iterable[dict], held_out: Iterable[str]) -> tuple[DatasetDict, int]:
+def barred_keys(corpus: Corpus, held_out: Iterable[str] = SPLITS[1:]) -> set[str]:
+    """The duplicate keys of the posts that may not be trained on."""
+    texts = (text for split in held_out for text in corpus.splits[split]["text"][:])
+    return set(map(duplicate_key, texts)).union(*corpus.never_trained_on.values())
+
+
+def _with_training_rows(corpus: Corpus, rows: Iterable[dict], barred: set[str]) -> tuple[DatasetDict, int]:
     """The splits with those rows that may be trained on, and their count."""
-    barred = set(map(duplicate_key, held_out)).union(*corpus.never_trained_on.values())
     kept, train = [row for row in rows if duplicate_key(row["text"]) not in barred], corpus.splits["train"]
     longer = Dataset.from_list(train.to_list() + kept, features=train.features)
     return DatasetDict({**corpus.splits, "train": longer}), len(kept)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hftools.augmentation import wordnet
 from hftools.augmentation.copies import METHODS, WORD_METHODS, Augmentation, augment, vary
 from hftools.data.arguments import DataArguments
-from hftools.data.corpus import load_corpus
+from hftools.data.corpus import load_corpus, without_posts
 from hftools.data.schema import Task
 from hftools.errors import UserError
 from hftools.tasks import TASKS
@@ -165,3 +165,9 @@ def test_a_fraction_of_copies_goes_mostly_to_short_posts(corpora):
     corpus = replace(corpus, splits=DatasetDict({**corpus.splits, "train": train}))
     lengths = [int(row["id"].split("-")[0]) for row in added_rows(corpus, augment="disguise", augment_share=0.25)]
     assert 0 < sum(length > 400 for length in lengths) < len(lengths) / 4
+
+
+def test_no_copy_equals_a_case_that_is_kept_out_of_training(corpora):
+    corpus = corpora[Task.SINGLE_LABEL]
+    case = added_rows(corpus, augment="identity")[0]["text"]
+    assert case not in [row["text"] for row in added_rows(without_posts(corpus, [case], "a suite"), augment="identity")]

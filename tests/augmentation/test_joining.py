@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from datasets import DatasetDict
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -63,3 +64,14 @@ def test_labels_that_do_not_say_which_is_harmless_get_a_note():
     rearranged = rearrange(corpus, Augmentation(joined_share=0.1), 512, seed=0)
     assert rearranged.splits is corpus.splits
     assert "--label_map" in rearranged.notes[-1]
+
+
+def test_harmless_mentions_of_groups_are_added_to_english_posts_alone():
+    corpus = load_corpus(DataArguments(), Task.SINGLE_LABEL)
+    train, settings = corpus.splits["train"], Augmentation(mention_share=0.1)
+    added = rearrange(corpus, settings, 512, seed=0).splits["train"].to_list()[len(train) :]
+    assert len(added) == round(len(train) / 10)
+    assert {row["label"] for row in added} == {corpus.task.harmless_target(corpus.labels)}
+    german = train.map(lambda row: {"text": "Heute fährt leider kein Zug nach Hamburg oder Bremen"})
+    other = replace(corpus, splits=DatasetDict({**corpus.splits, "train": german}))
+    assert rearrange(other, settings, 512, seed=0) is other
