@@ -1,5 +1,6 @@
 """Score a file of any size, keeping its order."""
 
+import atexit
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -28,7 +29,9 @@ def across_processes(predictor: Predictor) -> Predict:
         from accelerate import PartialState
 
         # Only results travel between processes, so gloo serves whatever device the model is on.
-        PartialState(cpu=True)
+        processes = PartialState(cpu=True)
+        # Left running, gloo's threads may abort the process as Python shuts down.
+        atexit.register(processes.destroy_process_group)
     return partial(sharded, predictor.predict)
 
 
