@@ -132,3 +132,7 @@ def test_the_recipe_trains_a_pair_on_the_mix_and_a_communitys_posts(real_data, t
     assert "spans" in run.predict("hello")[0]
     card = (run.path / "README.md").read_text()
     assert all(words in card for words in ("Kirk et al", "CC0", "model-labelled", "## Audit", "`spans/`"))
+
+
+def test_every_source_of_the_mix_can_be_downloaded():
+    assert [source["dataset"] for source in KNOWN["english_mix"].sources if not KNOWN[source["dataset"]].url] == []

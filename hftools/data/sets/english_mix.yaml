@@ -86,13 +86,6 @@ sources:
       hate: {yes: [{hd: 1}, {cv: 1}]}
       threat: {yes: {cv: 1}, no: {hd: 0, vo: 0}}
 
-  # Its scale runs from support through abuse to hate, and a high score does not say which of the last two.
-  - dataset: mhs
-    cap: 2500
-    held_out_cap: 300
-    labels:
-      toxic: {yes: {hate_speech_score: "> 0"}, unknown: {hate_speech_score: "<= 0"}}
-
   # Everyday posts, from which the publisher filtered out attacks on groups. Only the kind ones are known to be harmless:
   # those of admiration, caring, gratitude, joy, love or optimism.
   - dataset: goemotions
