@@ -51,7 +51,7 @@ RECIPE = Recipe(
         "english_mix": {
             "num_train_epochs": 1,
             "augment_share": 0.7,
-            "joined_share": 0.07,
+            "joined_share": 0.06,
             "save_strategy": "steps",
             "tagger_dataset": "toxic_spans",
             # Half the size of RoBERTa, to train and to run.

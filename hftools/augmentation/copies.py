@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from hftools.augmentation.counterfactuals import draw_swap, harmless_sentences, swappable_groups
 from hftools.augmentation.disguises import DISGUISES, pad
+from hftools.augmentation.identities import find_mentions
 from hftools.data.duplicates import duplicate_key
 from hftools.data.schema import MAX_POST_CHARACTERS, Span, Task
 from hftools.errors import UserError
@@ -27,8 +28,10 @@ MAX_SHARE = 20
 HARMLESS_SHARE = 0.2
 # They come from a few hundred frames. More would teach that any tidy sentence about a group is harmless.
 MAX_HARMLESS = 4000
-# A longer post is less likely to be copied, in proportion. It costs more to learn, and a changed word matters less.
-SHORT_POST_CHARACTERS = 50
+# A longer post is less likely to be copied. It costs more to learn, and a changed word matters less.
+SHORT_POST_CHARACTERS, LENGTH_POWER = 50, 1.5
+# A post that names a group is likelier to be copied, whatever its label: there, one disguised word decides.
+GROUP_WEIGHT = 7
 # The less of a disguise the normalizer can undo, the more the model must see of it.
 DISGUISE_WEIGHTS = {"typos": 6, "spacing": 5, "leetspeak": 3, "padding": 2}
 
@@ -146,7 +149,7 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
             sources = _minority(rows, corpus.task, corpus.labels)
         draw = _drawer(method, random, corpus.is_english)
         rounds, rest = divmod(settings.augment_share / len(settings.methods), 1)
-        for row in sources * int(rounds) + _mostly_short(sources, round(len(sources) * rest), random):
+        for row in sources * int(rounds) + _worth_copying(sources, round(len(sources) * rest), random):
             change = draw(row["text"])
             if corpus.task.per_token:
                 yield method, _change_tagged(row, change, method, random)
@@ -154,9 +157,13 @@ def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random:
                 yield method, {**row, "text": change(row["text"])}
 
 
-def _mostly_short(rows: list[Row], count: int, random: Random) -> list[Row]:
+def _worth_copying(rows: list[Row], count: int, random: Random) -> list[Row]:
     """A weighted sample without replacement."""
-    return nsmallest(count, rows, lambda row: random.expovariate(1) * max(len(row["text"]), SHORT_POST_CHARACTERS))
+
+    def cost(text: str) -> float:
+        return max(len(text), SHORT_POST_CHARACTERS) ** LENGTH_POWER / (GROUP_WEIGHT if find_mentions(text) else 1)
+
+    return nsmallest(count, rows, lambda row: random.expovariate(1) * cost(row["text"]))
 
 
 def _drawer(method: str, random: Random, english: bool = True) -> Callable[[str], Change]:

@@ -23,7 +23,7 @@ TAUGHT = ["toxic", "insult", "threat", "obscene"]
 KINDS_OF_TOXIC = ["hate", "insult", "threat"]
 FALSE_ALARM_COPIES = 4
 # Long posts take most of the teacher's time, so it reads one only if people have not said whether it is toxic.
-LONG_POST_CHARACTERS = 200
+LONG_POST_CHARACTERS = 150
 TARGET_OF_CATEGORY = {
     "ethnicity": "target_race",
     "religion": "target_religion",
