@@ -14,6 +14,7 @@ from transformers import (
     AutoModelForSequenceClassification,
     AutoModelForTokenClassification,
     AutoTokenizer,
+    BertConfig,
     PreTrainedConfig,
     PreTrainedModel,
     PreTrainedTokenizerFast,
@@ -54,30 +55,48 @@ def open_config(source: str, trust_remote_code: bool) -> PreTrainedConfig:
         raise UserError(f"Expected one checkpoint, but {source} is a folder of runs. Pass one of them, or distill it.")
     register_models()
     with explain_failure(source):
-        return AutoConfig.from_pretrained(source, trust_remote_code=trust_remote_code)
+        try:
+            return AutoConfig.from_pretrained(source, trust_remote_code=trust_remote_code)
+        except ValueError:
+            # Many BERTs of one language are older than `model_type`, and name only their class.
+            stored, _ = PreTrainedConfig.get_config_dict(source)
+            if "model_type" in stored or not str(*(stored.get("architectures") or [])[:1]).startswith("Bert"):
+                raise
+            return BertConfig.from_dict(stored, name_or_path=source)
+
+
+def open_tokenizer(source: str, config: PreTrainedConfig, trust_remote_code: bool) -> Any:
+    with explain_failure(source):
+        return AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=trust_remote_code)
 
 
 def auto_class(task: Task) -> Any:
     return AutoModelForTokenClassification if task.per_token else AutoModelForSequenceClassification
 
 
-def open_model(source: str, task: Task, trust_remote_code: bool, **settings: Any) -> PreTrainedModel:
+def open_model(source: str, task: Task, trust_remote_code: bool, **label_settings: Any) -> PreTrainedModel:
     """In fp32, from safetensors if there are any, else from `.bin` weights."""
     # Otherwise transformers asks a bot on the Hub to convert `.bin` weights, which opens a pull request there.
     os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+    config = open_config(source, trust_remote_code)
+    config.update(label_settings)
     with explain_failure(source):
         return auto_class(task).from_pretrained(
-            source, dtype=torch.float32, weights_only=True, trust_remote_code=trust_remote_code, **settings
+            source,
+            config=config,
+            dtype=torch.float32,
+            weights_only=True,
+            trust_remote_code=trust_remote_code,
+            ignore_mismatched_sizes=bool(label_settings),
         )
 
 
 def open_checkpoint(
-    source: str, task: Task, trust_remote_code: bool, **settings: Any
+    source: str, task: Task, trust_remote_code: bool, **label_settings: Any
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
     """The model, and its tokenizer with a `model_max_length` that the model can take."""
-    model = open_model(source, task, trust_remote_code, **settings)
-    with explain_failure(source):
-        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=trust_remote_code)
+    model = open_model(source, task, trust_remote_code, **label_settings)
+    tokenizer = open_tokenizer(source, model.config, trust_remote_code)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise UserError(
             f"Expected a tokenizer that the tokenizers library can run, but {source} has a {type(tokenizer).__name__}, "

@@ -37,9 +37,7 @@ def input_limit(spec: ModelSpec, trust_remote_code: bool) -> int:
 def load_pretrained(
     source: str, cleaning: Cleaning, corpus: Corpus, trust_remote_code: bool
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
-    model, tokenizer = open_checkpoint(
-        source, corpus.task, trust_remote_code, ignore_mismatched_sizes=True, **label_settings(corpus)
-    )
+    model, tokenizer = open_checkpoint(source, corpus.task, trust_remote_code, **label_settings(corpus))
     if isinstance(model, CustomModel):
         raise UserError(f"{source} is built around its own training data, so it cannot start a new run. Pass its name.")
     # An earlier run's thresholds were fitted to weights that are about to change.

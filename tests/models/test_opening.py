@@ -11,7 +11,7 @@ import pytest
 import sentencepiece
 import torch
 from safetensors.torch import load_file
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 import hftools
 from tests.fake_hub import FakeHub, Repo
@@ -57,6 +57,18 @@ def test_deberta_v3_trains_from_a_sentencepiece_model_and_bin_weights(tmp_path):
     own = sentencepiece.SentencePieceProcessor(model_proto=pieces.getvalue()).encode("you & " + POST)
     assert AutoTokenizer.from_pretrained(tmp_path / "run")("you &amp; " + POST).input_ids == [1, *own, 2]
     assert (tmp_path / "run/model.safetensors").exists()
+
+
+def test_a_bert_from_before_model_type_trains(tmp_path):
+    base = save_tiny_model(tmp_path / "base", "bert")
+    config = json.loads((base / "config.json").read_bytes())
+    del config["model_type"]
+    (base / "config.json").write_text(json.dumps(config | {"architectures": ["ElectraModel"]}))
+    with pytest.raises(hftools.UserError, match="model_type"):
+        hftools.load(base)
+    (base / "config.json").write_text(json.dumps(config | {"architectures": ["BertForMaskedLM"]}))
+    train("hasoc_task1", tmp_path / "run", "--model", base)
+    assert AutoConfig.from_pretrained(tmp_path / "run").model_type == "bert"
 
 
 def test_bin_weights_open_from_the_hub_and_its_cache_and_start_no_conversion(tmp_path):
