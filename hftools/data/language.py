@@ -1,8 +1,8 @@
-"""Whether posts are in English, and whether a tokenizer has words for them."""
+"""Whether posts are in English or German, and whether a tokenizer has words for them."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import regex
 from tokenizers import Tokenizer
@@ -14,20 +14,34 @@ SAMPLE_SIZE = 2000
 _SHARED = "a am an as at by do for he her i in is me of on or so the to was we will"
 _ENGLISH = STOP_WORDS.difference(_SHARED.split())
 _ENGLISH |= {"not", "don", "dont", "like", "get", "got", "people", "u", "ur", "im"}
+# Without those that are also Dutch, Scandinavian or English.
+_GERMAN_WORDS = """aber auch auf aus bei bin das dass dem doch ein eine einen einem für habe haben hat ich ihr ist kein
+keine mehr mich mir mit nach nicht noch nur oder schon sein sich sie sind über und uns vom von wenn werden wir wird zu
+zum zur"""
 _WORD = regex.compile(r"\p{Han}|[\p{L}\p{M}]+")
 MIN_LETTERS = 30
-# A post is English if it has one such word in ten. Slang and hashtags keep some English posts below that.
-MIN_ENGLISH_WORDS, MIN_ENGLISH_POSTS = 0.1, 0.7
+# A post is in a language if it has one such word in ten. Slang and hashtags keep some posts below that.
+MIN_FUNCTION_WORDS, MIN_ENGLISH_POSTS = 0.1, 0.7
+# Lower, since its commonest function words are left out.
+MIN_GERMAN_POSTS = 0.6
 COMMON_WORDS = 200
 
 
 def is_english(texts: Sequence[str]) -> bool:
     """Whether most of the posts are, among those that are long enough to tell."""
-    posts = [words for words in _sampled_words(texts) if words]
-    telling = [words for words in posts if len("".join(words).encode()) >= MIN_LETTERS]
-    verdicts = [sum(word in _ENGLISH for word in words) >= MIN_ENGLISH_WORDS * len(words) for words in telling]
-    verdicts = verdicts or ["".join(words).isascii() for words in posts]
+    posts = _sampled_words(texts)
+    verdicts = _verdicts(posts, _ENGLISH) or ["".join(words).isascii() for words in posts if words]
     return sum(verdicts) >= MIN_ENGLISH_POSTS * len(verdicts)
+
+
+def is_german(texts: Sequence[str]) -> bool:
+    verdicts = _verdicts(_sampled_words(texts), set(_GERMAN_WORDS.split()))
+    return sum(verdicts) > MIN_GERMAN_POSTS * len(verdicts)
+
+
+def _verdicts(posts: list[list[str]], function_words: Set[str]) -> list[bool]:
+    telling = [words for words in posts if len("".join(words).encode()) >= MIN_LETTERS]
+    return [sum(word in function_words for word in words) >= MIN_FUNCTION_WORDS * len(words) for words in telling]
 
 
 def known_word_share(texts: Sequence[str], tokenizer: Tokenizer) -> float:

@@ -43,6 +43,7 @@ PRETRAINED = {
     "bert": ModelSpec("pretrained", "google-bert/bert-base-uncased"),
     "roberta": ModelSpec("pretrained", "FacebookAI/roberta-base"),
     "xlm-roberta": ModelSpec("pretrained", "FacebookAI/xlm-roberta-base"),
+    "gbert": ModelSpec("pretrained", "deepset/gbert-base"),
     "modernbert": ModelSpec("pretrained", "answerdotai/ModernBERT-base"),
     "minilm": ModelSpec("pretrained", "sentence-transformers/all-MiniLM-L6-v2"),
 }
