@@ -13,6 +13,7 @@ from hftools.errors import UserError
 from hftools.models.architectures.bilm import BEGIN_SENTENCE, BEGIN_WORD, END_SENTENCE, END_WORD, PADDING, spell_words
 from hftools.models.architectures.embedding import UNKNOWN_ID, WordConfig, WordRows
 from hftools.models.architectures.layers import PaddedLstm
+from hftools.models.architectures.lstm import LstmConfig
 from hftools.models.architectures.sparse_attention import sparse_pattern
 from hftools.models.elmo_weights import UNTRAINED_OPTIONS, read_elmo
 from hftools.models.names import CLASSIFIERS
@@ -73,6 +74,16 @@ def test_the_padded_bilstm_equals_a_packed_one():
     states = ours(inputs, mask)
     torch.testing.assert_close(states[mask], torch.nn.utils.rnn.pad_packed_sequence(expected, True)[0][mask])
     torch.testing.assert_close(ours.last_states(states, mask), torch.cat(list(last), -1))
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_a_new_lstms_last_state_remembers_the_first_word(bidirectional):
+    torch.manual_seed(0)
+    config = LstmConfig(vocab_size=50, bidirectional=bidirectional)
+    model = ARCHITECTURES[config.model_type](config)
+    words, mask = torch.randn(1, 30, config.embedding_size, requires_grad=True), torch.ones(1, 30, dtype=torch.bool)
+    model.lstm.last_states(model.lstm(words, mask), mask)[:, : config.hidden_size].sum().backward()
+    assert words.grad[0, 0].norm() > words.grad[0, -1].norm() / 20
 
 
 def test_word_dropout_hides_words_only_in_training():

@@ -5,6 +5,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+INPUT_GATE_BIAS, FORGET_GATE_BIAS = -2, 4
+
 
 def reverse_rows(states: Tensor, mask: Tensor) -> Tensor:
     """Reverse each row's real tokens, and leave its padding on the right."""
@@ -40,6 +42,14 @@ class PaddedLstm(nn.Module):
             return ahead
         back = self.back(reverse_rows(inputs, mask))[0]
         return torch.cat([ahead, reverse_rows(back, mask)], -1)
+
+    @torch.no_grad()
+    def start_with_long_memory(self) -> None:
+        """A new LSTM forgets half of its state at each word, and a small file is too short to teach it otherwise."""
+        for lstm in filter(None, (self.ahead, self.back)):
+            input_gate, forget_gate, *_ = lstm.get_parameter("bias_hh_l0").chunk(4)
+            input_gate += INPUT_GATE_BIAS
+            forget_gate += FORGET_GATE_BIAS
 
     def last_states(self, states: Tensor, mask: Tensor) -> Tensor:
         """Each direction's state once it has read the whole post."""

@@ -34,6 +34,8 @@ class LstmForSequenceClassification(CustomModel):
         self.dense = dense_layers(sizes, config.dropout)
         self.classifier = nn.Linear(sizes[-1], config.num_labels)
         self.post_init()
+        if config.pooling == "last":
+            self.lstm.start_with_long_memory()
 
     def score(self, input_ids: Tensor, mask: Tensor) -> Tensor:
         states = self.lstm(self.embeddings(self.rows(input_ids)), mask)
