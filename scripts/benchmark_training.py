@@ -17,6 +17,8 @@ ROOT = Path(__file__).parent.parent
 JOBS = {
     "olid": ("hasoc_task1", "single_label", "macro_f1"),
     "davidson": ("davidson", "single_label", "macro_f1"),
+    "edos": ("hasoc_task1", "single_label", "macro_f1"),
+    "hatexplain": ("hasoc_task1", "single_label", "macro_f1"),
     "jigsaw": ("jigsaw", "multi_label", "macro_f1"),
     "toxic_spans": ("hate_spans", "tagging", "char_f1"),
 }

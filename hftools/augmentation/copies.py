@@ -64,7 +64,9 @@ class Augmentation:
     )
     mention_share: float = field(
         default=0.0,
-        metadata={"help": "English classifiers: add this share of harmless sentences that name a group. 0 is off."},
+        metadata={
+            "help": "In English: add this share of harmless posts that name a group. 0.05 for encoders; 0 is off."
+        },
     )
 
     def __post_init__(self) -> None:

@@ -19,7 +19,7 @@ class MultiLabel(Classification):
     exclusive = False
     problem_type = "multi_label_classification"
     submission = ("submission.csv", "csv")
-    encoder_settings: ClassVar = {"learning_rate": 1e-4, "frozen_layers": 1 / 3, "joined_share": 0.25}
+    encoder_settings: ClassVar = {**Classification.encoder_settings, "learning_rate": 1e-4}
 
     def arrow_type(self) -> Any:
         import pyarrow as pa

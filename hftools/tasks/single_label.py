@@ -15,7 +15,7 @@ class SingleLabel(SoftmaxTask, Classification):
     column = "label"
     problem_type = "single_label_classification"
     submission = ("submission.csv", "hasoc")
-    encoder_settings: ClassVar = {"learning_rate": 6e-5, "frozen_layers": 1 / 3, "joined_share": 0.25}
+    encoder_settings: ClassVar = {**Classification.encoder_settings, "learning_rate": 6e-5}
 
     def arrow_type(self) -> Any:
         import pyarrow as pa
