@@ -64,9 +64,7 @@ class Augmentation:
     )
     mention_share: float = field(
         default=0.0,
-        metadata={
-            "help": "In English: add this share of harmless posts that name a group. 0.05 for encoders; 0 is off."
-        },
+        metadata={"help": "In English: add this share of harmless posts that name a group, and half as many attacks."},
     )
 
     def __post_init__(self) -> None:

@@ -2,22 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import islice
-from random import Random
 from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from hftools.augmentation.copies import MAX_HARMLESS, Augmentation
-from hftools.augmentation.counterfactuals import harmless_sentences
+from hftools.augmentation.copies import Augmentation
 from hftools.augmentation.joining import join_posts
+from hftools.augmentation.mentions import group_mentions
 from hftools.augmentation.spanless import spanless_posts
-from hftools.data.corpus import Corpus, barred_keys
-from hftools.data.duplicates import duplicate_key
+from hftools.data.corpus import Corpus
 
 
 def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: int) -> Corpus:
-    """Add a tagger's unmarked sentences, or a classifier's joined posts and harmless mentions of groups."""
+    """Add a tagger's unmarked sentences, or a classifier's joined posts and sentences that name a group."""
     train, task = corpus.splits["train"], corpus.task
     texts, targets = train["text"][:], train.with_format(None)[task.column][:]
     harmless = task.harmless_target(corpus.labels)
@@ -34,17 +31,9 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
     joined, replaced = join_posts(texts, targets, harmless, settings.joined_share, token_limit, seed)
     note = f"Added {len(joined):,} long joined posts. {len(replaced):,} harmless posts are learnt only inside them."
     corpus = _with_added(corpus, joined, note, replaced)
-    mentions = _harmless_mentions(corpus, settings, seed)
-    note = f"Added {len(mentions):,} harmless sentences that name a group, which are model-written and model-labelled."
-    return _with_added(corpus, [(text, harmless) for text in mentions], note)
-
-
-def _harmless_mentions(corpus: Corpus, settings: Augmentation, seed: int) -> list[str]:
-    """In most data sets a group is named mainly to attack it. `--augment identity` brings such sentences itself."""
-    if not settings.mention_share or "identity" in settings.methods or not corpus.is_english:
-        return []
-    count, barred = min(round(settings.mention_share * len(corpus.train_posts)), MAX_HARMLESS), barred_keys(corpus)
-    return [text for text in islice(harmless_sentences(Random(seed)), count) if duplicate_key(text) not in barred]
+    mentions = group_mentions(corpus, settings, seed)
+    note = f"Added {len(mentions):,} sentences that name a group, which are model-written and model-labelled."
+    return _with_added(corpus, mentions, note)
 
 
 def _with_added(corpus: Corpus, added: list[tuple[str, Any]], note: str, replaced: Collection[int] = ()) -> Corpus:

@@ -24,7 +24,7 @@ class Classification(Task):
     per_token = False
     pipeline = "text-classification"
     score_names = ("macro_f1", "weighted_f1", "accuracy", "auc")
-    encoder_settings: ClassVar = {"frozen_layers": 1 / 3, "joined_share": 0.25, "mention_share": 0.05}
+    encoder_settings: ClassVar = {"frozen_layers": 1 / 3, "joined_share": 0.25}
 
     def output_names(self, labels: Sequence[str]) -> list[str]:
         return list(labels)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hftools.augmentation.copies import Augmentation
 from hftools.augmentation.joining import BYTES_PER_TOKEN, join_posts
+from hftools.augmentation.mentions import group_mentions
 from hftools.augmentation.rearranging import rearrange
 from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
@@ -66,12 +67,28 @@ def test_labels_that_do_not_say_which_is_harmless_get_a_note():
     assert "--label_map" in rearranged.notes[-1]
 
 
-def test_harmless_mentions_of_groups_are_added_to_english_posts_alone():
+@pytest.mark.parametrize(
+    ("labels", "attacks"),
+    [(["HOF", "NOT"], 0), (["offensive", "hate", "neither"], 1), (["sexist", "not sexist"], None)],
+)
+def test_attacks_on_groups_are_added_where_a_label_covers_them(labels, attacks):
+    corpus = replace(load_corpus(DataArguments(), Task.SINGLE_LABEL), labels=labels)
+    targets = [target for _, target in group_mentions(corpus, Augmentation(mention_share=0.1), seed=0)]
+    count = round(len(corpus.train_posts) / 10)
+    assert targets == [len(labels) - 1] * count + ([] if attacks is None else [attacks] * (count // 2))
+
+
+def test_an_attack_leaves_the_other_kinds_of_toxicity_unknown():
+    corpus = replace(load_corpus(DataArguments(), Task.MULTI_LABEL), labels=["toxic", "threat", "identity_hate"])
+    (_, first), *_, (_, last) = group_mentions(corpus, Augmentation(mention_share=0.1), seed=0)
+    assert (first, last) == ([0, 0, 0], [1, UNKNOWN, 1])
+
+
+def test_mentions_of_groups_are_added_to_english_posts_alone():
     corpus = load_corpus(DataArguments(), Task.SINGLE_LABEL)
     train, settings = corpus.splits["train"], Augmentation(mention_share=0.1)
     added = rearrange(corpus, settings, 512, seed=0).splits["train"].to_list()[len(train) :]
-    assert len(added) == round(len(train) / 10)
-    assert {row["label"] for row in added} == {corpus.task.harmless_target(corpus.labels)}
+    assert {row["label"] for row in added} == {0, 1}
     german = train.map(lambda row: {"text": "Heute fährt leider kein Zug nach Hamburg oder Bremen"})
     other = replace(corpus, splits=DatasetDict({**corpus.splits, "train": german}))
     assert rearrange(other, settings, 512, seed=0) is other
