@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hftools.data.labels import harmless_label, label_key, match_label
+from hftools.data.labels import HATE_LABELS, harmless_label, label_key, match_label
 from hftools.errors import UserError
 from hftools.evaluation.tallies import indicators
 from hftools.inference.predictors import Classifier
-
-HATE_NAMES = {"hate", "hateful", "hatespeech"}
 
 
 class Verdicts(NamedTuple):
@@ -28,7 +26,7 @@ def choose_hateful(labels: Sequence[str], request: str | None, flag: str) -> lis
         if unknown := [name for name, label in named.items() if label is None]:
             raise UserError(f"{flag} expects some of {listed}; found {unknown[0]!r}.")
         return [label for label in labels if label in named.values()]
-    hate = [label for label in labels if label_key(label) in HATE_NAMES]
+    hate = [label for label in labels if label_key(label) in HATE_LABELS]
     candidates = hate or [label for label in labels if label != harmless_label(labels)]
     if len(candidates) > 1:
         raise UserError(f"Cannot tell which of the labels {listed} mean hateful. Name them with {flag}.")

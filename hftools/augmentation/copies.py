@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from heapq import nsmallest
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 from random import Random
 from statistics import mode
 from typing import TYPE_CHECKING, Any
 
-from hftools.augmentation.counterfactuals import draw_swap, harmless_sentences, swappable_groups
+from hftools.augmentation.counterfactuals import draw_swap, swappable_groups
 from hftools.augmentation.disguises import DISGUISES, pad
 from hftools.augmentation.identities import find_mentions
+from hftools.augmentation.mentions import MENTIONS_CREDIT, group_mentions
 from hftools.data.duplicates import duplicate_key
 from hftools.data.schema import MAX_POST_CHARACTERS, Span, Task
 from hftools.errors import UserError
@@ -26,8 +27,6 @@ ENGLISH_METHODS = ("synonym", "insert", "identity")
 MAX_SHARE = 20
 # Harmless sentences about groups, for each training post at a share of 1.
 HARMLESS_SHARE = 0.2
-# They come from a few hundred frames. More would teach that any tidy sentence about a group is harmless.
-MAX_HARMLESS = 4000
 # A longer post is less likely to be copied. It costs more to learn, and a changed word matters less.
 SHORT_POST_CHARACTERS, LENGTH_POWER = 50, 1.5
 # A post that names a group is likelier to be copied, whatever its label: there, one disguised word decides.
@@ -108,6 +107,7 @@ def augment(corpus: "Corpus", settings: Augmentation, seed: int) -> "Corpus":
     if left_out:
         note += f" It left out {left_out:,} more that were too long or equal to a post that is learnt or held out."
     splits = DatasetDict({**corpus.splits, "train": Dataset.from_list(rows + added, features=train.features)})
+    corpus = replace(corpus, added_posts=MENTIONS_CREDIT) if counts["mention"] else corpus
     return replace(corpus, splits=splits, notes=[*corpus.notes, note])
 
 
@@ -132,19 +132,17 @@ def _check_methods(methods: Sequence[str]) -> None:
 
 
 def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random: Random) -> Iterator[tuple[str, Row]]:
-    harmless: list[Row] = []
-    if "identity" in settings.methods:
-        count = min(round(len(rows) * settings.augment_share * HARMLESS_SHARE), MAX_HARMLESS)
-        fields = {"id": "identity", corpus.task.column: _harmless_target(corpus), "source": "identity"}
-        harmless = [{**fields, "text": text} for text in islice(harmless_sentences(random), count)]
-    yield from (("harmless", row) for row in harmless)
+    mentions = (
+        _mention_rows(corpus, len(rows) * settings.augment_share, random) if "identity" in settings.methods else []
+    )
+    yield from (("mention", row) for row in mentions)
     for method in settings.methods:
         sources = rows
         if method == "identity":
             sources = [row for row in rows if swappable_groups(row["text"])]
         elif method == "disguise":
             # Or a misspelt word beside a group's name would be a sign of hate.
-            sources = rows + harmless
+            sources = rows + mentions
         elif method in WORD_METHODS and settings.augment_minority_only:
             sources = _minority(rows, corpus.task, corpus.labels)
         draw = _drawer(method, random, corpus.is_english)
@@ -211,10 +209,13 @@ def _minority(rows: list[Row], task: Task, labels: list[str]) -> list[Row]:
     return [row for row, target in zip(rows, targets, strict=True) if target != largest]
 
 
-def _harmless_target(corpus: "Corpus") -> Any:
-    if (target := corpus.task.harmless_target(corpus.labels)) is None:
+def _mention_rows(corpus: "Corpus", copies: float, random: Random) -> list[Row]:
+    if corpus.task.harmless_target(corpus.labels) is None:
         raise UserError(
             f"--augment identity needs a label that means harmless, such as NOT or nothate, but the labels are "
             f"{', '.join(corpus.labels)}. Rename one with --label_map NAME=nothate."
         )
-    return target
+    mentions = group_mentions(corpus, round(copies * HARMLESS_SHARE), random)
+    return [
+        {"id": "identity", "text": text, corpus.task.column: target, "source": "identity"} for text, target in mentions
+    ]

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from random import Random
 from typing import Any
 
 from datasets import Dataset, DatasetDict
 
 from hftools.augmentation.copies import Augmentation
 from hftools.augmentation.joining import join_posts
-from hftools.augmentation.mentions import group_mentions
+from hftools.augmentation.mentions import MENTIONS_CREDIT, group_mentions
 from hftools.augmentation.spanless import spanless_posts
-from hftools.data.corpus import Corpus
+from hftools.data.corpus import Corpus, barred_keys
+from hftools.data.duplicates import duplicate_key
 
 
 def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: int) -> Corpus:
@@ -31,9 +33,13 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
     joined, replaced = join_posts(texts, targets, harmless, settings.joined_share, token_limit, seed)
     note = f"Added {len(joined):,} long joined posts. {len(replaced):,} harmless posts are learnt only inside them."
     corpus = _with_added(corpus, joined, note, replaced)
-    mentions = group_mentions(corpus, settings, seed)
+    # `--augment identity` brings such sentences itself.
+    if not settings.mention_share or "identity" in settings.methods or not corpus.is_english:
+        return corpus
+    barred, count = barred_keys(corpus), round(settings.mention_share * len(corpus.train_posts))
+    mentions = [post for post in group_mentions(corpus, count, Random(seed)) if duplicate_key(post[0]) not in barred]
     note = f"Added {len(mentions):,} sentences that name a group, which are model-written and model-labelled."
-    return _with_added(corpus, mentions, note)
+    return _with_added(replace(corpus, added_posts=MENTIONS_CREDIT), mentions, note)
 
 
 def _with_added(corpus: Corpus, added: list[tuple[str, Any]], note: str, replaced: Collection[int] = ()) -> Corpus:

@@ -10,6 +10,7 @@ import yaml
 
 from hftools.augmentation.counterfactuals import draw_group, harmless_sentences
 
+SOURCE = "written"
 CREDIT = "Posts made from the frames bundled with hftools: model-written and model-labelled"
 
 

@@ -57,6 +57,7 @@ class Corpus:
     original_train: Dataset | None = None
     # Which labels come from a model, for the card.
     weak_labels: str = ""
+    added_posts: str = ""
     # Whether no posts are kept for testing alone. `test` then holds the validation posts.
     test_is_validation: bool = False
     # The harmless label, under --abusive_only.
@@ -65,7 +66,7 @@ class Corpus:
     @property
     def credit(self) -> str:
         credits = dict.fromkeys(source.attribution or source.name for source in self.sources)
-        return ". ".join(filter(None, ["; ".join(credits), self.weak_labels]))
+        return ". ".join(filter(None, ["; ".join(credits), self.weak_labels, self.added_posts]))
 
     @property
     def distinct_splits(self) -> dict[str, Dataset]:

@@ -8,12 +8,14 @@ from hftools.files.table import name_key as label_key
 
 # Such a label says whom abuse is aimed at, and flags nothing by itself.
 TARGET_PREFIX = "target_"
+HATE_LABELS = ("hate", "hatespeech", "hateful")
 # In order of certainty: a model with both "neutral" and "0" means the first.
 _HARMLESS = (
     *("not", "none", "neither", "normal", "harmless", "clean", "benign", "safe", "acceptable", "ok", "neutral"),
     *("no", "false", "0", "label0"),
 )
-_NEGATED_HARM = re.compile(r"(not|non|no)(hat|hof|tox|severe|off|abus|insult|obscene|threat|identity|sexis|racis|harm)")
+_HARM = re.compile(r"hat|hof|tox|severe|off|abus|insult|obscene|threat|identity|sexis|racis|harm")
+_NEGATED_HARM = re.compile(rf"(not|non|no)({_HARM.pattern})")
 
 
 def match_label(name: str, labels: Sequence[str]) -> str | None:
@@ -29,7 +31,9 @@ def harmless_label(labels: Sequence[str]) -> str | None:
     by_key = {label_key(label): label for label in labels}
     negated = [key for key in by_key if _NEGATED_HARM.match(key)]
     opposites = [f"{prefix}{key}" for key in by_key for prefix in ("not", "non", "no")]
-    return next((by_key[key] for key in (*negated, *_HARMLESS, *opposites) if key in by_key), None)
+    # As in GermEval. Among several kinds of abuse, "other" is more often one more kind.
+    rest = ["other"] if len(labels) == 2 and any(map(_HARM.match, by_key)) else []
+    return next((by_key[key] for key in (*negated, *_HARMLESS, *opposites, *rest) if key in by_key), None)
 
 
 def label_names(values: Iterable[str]) -> list[str]:

@@ -105,7 +105,8 @@ def mix_rows(data: dict) -> Rows:
 def credit(data: dict) -> str:
     """What is left to say beside `mix_rows`, which credits the sources of a mix."""
     whole = data["credit"] or data["name"]
-    return data.get("weak_labels", whole) if mix_rows(data) else whole
+    beside = ". ".join(filter(None, [data.get("weak_labels", whole), data.get("added_posts")]))
+    return beside if mix_rows(data) else whole
 
 
 def operating_point_rows(point: dict) -> Rows:

@@ -76,7 +76,9 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
         point["test"] = measure_thresholds(np.asarray(test.probabilities), test.gold, test.labels, point["thresholds"])
 
     record = run.record | {"remote_code": "auto_map" in json.loads((folder / "config.json").read_bytes())}
-    data = {name: getattr(corpus, name) for name in ("name", "credit", "weak_labels", "is_sample", "notes")}
+    data = {
+        name: getattr(corpus, name) for name in ("name", "credit", "weak_labels", "added_posts", "is_sample", "notes")
+    }
     metrics: dict[str, Any] = {
         "model": run.name,
         "task": corpus.task,

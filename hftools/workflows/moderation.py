@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from hftools.audit.cases import read_suite
 from hftools.audit.settings import AuditSettings
-from hftools.augmentation.written_posts import CREDIT, written_posts
+from hftools.augmentation.written_posts import CREDIT, SOURCE, written_posts
 from hftools.console import say
 from hftools.data.corpus import Corpus, with_posts, without_posts
 from hftools.data.descriptions import Description
@@ -29,7 +29,7 @@ def complete_mix(corpus: Corpus) -> Corpus:
         (text, [int(label in names) if label in KINDS or not names else UNKNOWN for label in corpus.labels])
         for text, names in written_posts(seed=0)
     )
-    return fill_unknown_labels(with_posts(corpus, posts, Description("written", credit=CREDIT, terms="Apache-2.0")))
+    return fill_unknown_labels(with_posts(corpus, posts, Description(SOURCE, credit=CREDIT, terms="Apache-2.0")))
 
 
 def without_hatecheck(corpus: Corpus) -> Corpus:

@@ -105,19 +105,18 @@ def test_minority_only_holds_for_word_edits_but_not_for_disguises(corpora):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_swaps_keep_their_labels_and_new_sentences_are_harmless(corpora, task):
+def test_swaps_keep_their_labels_and_new_sentences_are_of_both_kinds(corpora, task):
     corpus = corpora[task]
     rows = added_rows(corpus, augment="identity")
     swaps = with_sources(corpus, rows, "identity")
-    harmless = [row[task.column] for row in rows if "-harmless-" in row["id"]]
+    written = [row[task.column] for row in rows if "-mention-" in row["id"]]
     assert swaps
-    assert harmless
     if task is Task.SINGLE_LABEL:
         assert all(source["label"] == row["label"] for source, row in swaps)
-        assert {corpus.labels[label] for label in harmless} == {"NOT"}
+        assert {corpus.labels[label] for label in written} == {"NOT", "HOF"}
     else:
         assert all(any(source[task.column]) == any(row[task.column]) for source, row in swaps)
-        assert not any(map(any, harmless))
+        assert {1 in target for target in written} == {False, task is Task.MULTI_LABEL}
 
 
 @pytest.mark.parametrize("method", METHODS)

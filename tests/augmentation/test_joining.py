@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from random import Random
 
 import pytest
 from datasets import DatasetDict
@@ -73,22 +74,22 @@ def test_labels_that_do_not_say_which_is_harmless_get_a_note():
 )
 def test_attacks_on_groups_are_added_where_a_label_covers_them(labels, attacks):
     corpus = replace(load_corpus(DataArguments(), Task.SINGLE_LABEL), labels=labels)
-    targets = [target for _, target in group_mentions(corpus, Augmentation(mention_share=0.1), seed=0)]
-    count = round(len(corpus.train_posts) / 10)
-    assert targets == [len(labels) - 1] * count + ([] if attacks is None else [attacks] * (count // 2))
+    targets = [target for _, target in group_mentions(corpus, 20, Random(0))]
+    assert targets == [len(labels) - 1] * 20 + ([] if attacks is None else [attacks] * 10)
 
 
 def test_an_attack_leaves_the_other_kinds_of_toxicity_unknown():
     corpus = replace(load_corpus(DataArguments(), Task.MULTI_LABEL), labels=["toxic", "threat", "identity_hate"])
-    (_, first), *_, (_, last) = group_mentions(corpus, Augmentation(mention_share=0.1), seed=0)
+    (_, first), *_, (_, last) = group_mentions(corpus, 20, Random(0))
     assert (first, last) == ([0, 0, 0], [1, UNKNOWN, 1])
 
 
 def test_mentions_of_groups_are_added_to_english_posts_alone():
     corpus = load_corpus(DataArguments(), Task.SINGLE_LABEL)
     train, settings = corpus.splits["train"], Augmentation(mention_share=0.1)
-    added = rearrange(corpus, settings, 512, seed=0).splits["train"].to_list()[len(train) :]
-    assert {row["label"] for row in added} == {0, 1}
+    longer = rearrange(corpus, settings, 512, seed=0)
+    assert {row["label"] for row in longer.splits["train"].to_list()[len(train) :]} == {0, 1}
+    assert "sentences that name a group, which are model-written" in longer.credit
     german = train.map(lambda row: {"text": "Heute fährt leider kein Zug nach Hamburg oder Bremen"})
     other = replace(corpus, splits=DatasetDict({**corpus.splits, "train": german}))
     assert rearrange(other, settings, 512, seed=0) is other

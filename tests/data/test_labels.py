@@ -14,6 +14,7 @@ from hftools.data.labels import harmless_label, label_names, match_label
         ["LABEL_1", "LABEL_0"],
         ["is_rude", "not_is_rude"],
         ["not_clean", "clean"],
+        ["OFFENSE", "OTHER"],
     ],
 )
 def test_the_harmless_label_is_found_by_name(labels):
@@ -22,6 +23,7 @@ def test_the_harmless_label_is_found_by_name(labels):
 
 def test_no_harmless_label_is_invented():
     assert harmless_label(["toxic", "insult", "notable"]) is None
+    assert harmless_label(["racism", "sexism", "other"]) is None
 
 
 def test_spellings_match_and_signs_do_not():
