@@ -23,6 +23,8 @@ NAMED_ENTITIES = ("lt", "gt", "quot", "apos", "nbsp")
 MARK = "\u2063"
 # Matches where the previous match ended, which continues a word that has already been checked.
 CONTINUED = r"\G(?!\A)"
+# No default step looks across a space before these. Some do before "@user", and before what may become a lone letter.
+SAFE_CUT = r"(?= (?:[A-Za-z][A-Za-z']|[!-%'-?]|@[A-TV-Za-tv-z]))"
 SHORT_WORDS = frozenset({"af", "dr", "em", "fr", "go", "im", "mf", "mr", "ms", "no", "u", "ur", "xd", "ya", "yo"})
 # Styles that NFKC leaves alone: small capitals, and white letters on black circles and squares.
 SMALL_CAPITALS = dict(zip("abcdefghijklmnopqrstuvwyz", "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ", strict=True))

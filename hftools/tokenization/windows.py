@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ from tokenizers.models import WordLevel
 from hftools.data.posts import well_formed
 from hftools.data.schema import MAX_POST_CHARACTERS
 from hftools.errors import UserError
+from hftools.tokenization.pieces import PieceCache, reads_word_by_word
+
+# Fewer posts share too few words to gain from a cache of them.
+MIN_POSTS_FOR_PIECES = 256
 
 
 class Window(NamedTuple):
@@ -48,11 +53,24 @@ class Windower:
         if longest > MAX_POST_CHARACTERS:
             raise UserError(f"A post may have {MAX_POST_CHARACTERS:,} characters at most, but one has {longest:,}.")
         texts = list(map(well_formed, texts))
-        encodings = self.tokenizer.encode_batch(texts) if with_offsets else self.tokenizer.encode_batch_fast(texts)
+        encodings = self.tokenizer.encode_batch(texts) if with_offsets else []
+        posts = [encoding.ids for encoding in encodings] if with_offsets else self.ids_of(texts)
         return Windowed(
-            [window for post, encoding in enumerate(encodings) for window in self.cut(encoding.ids, post)],
-            [encoding.offsets[self.lead : len(encoding) - self.trail] for encoding in encodings if with_offsets],
+            [window for post, ids in enumerate(posts) for window in self.cut(ids, post)],
+            [encoding.offsets[self.lead : len(encoding) - self.trail] for encoding in encodings],
         )
+
+    def ids_of(self, texts: list[str]) -> list[list[int]]:
+        if len(texts) >= MIN_POSTS_FOR_PIECES and self.pieces:
+            return self.pieces.encode(texts)
+        return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts)]
+
+    @cached_property
+    def pieces(self) -> PieceCache | None:
+        if not reads_word_by_word(self.tokenizer):
+            return None
+        markers = self.tokenizer.encode("").ids
+        return PieceCache(self.tokenizer, markers[: self.lead], markers[self.lead :])
 
     def cut(self, ids: list[int], post: int) -> Iterator[Window]:
         length = len(ids) - self.lead - self.trail

@@ -18,7 +18,7 @@ _LETTER = r"[\w\x{200c}\x{200d}&&\P{Han}]"
 _WORD = rf"{_LETTER}(?:{_LETTER}|\*)*(?<!\*)|\S\p{{M}}*"
 
 
-def _word_splitter() -> pre_tokenizers.PreTokenizer:
+def word_splitter() -> pre_tokenizers.PreTokenizer:
     return pre_tokenizers.Split(Regex(_WORD), behavior="removed", invert=True)
 
 
@@ -30,7 +30,7 @@ def word_tokenizer(cleaning: Cleaning, words: Iterable[str] = WORD_MARKERS.value
     tokenizer.normalizer = normalizers.Sequence(
         [build_normalizer(cleaning), normalizers.Lowercase(), normalizers.NFD()]
     )
-    tokenizer.pre_tokenizer = _word_splitter()
+    tokenizer.pre_tokenizer = word_splitter()
     tokenizer.post_processor = processors.TemplateProcessing("[CLS] $A", special_tokens=[("[CLS]", ids["[CLS]"])])
     return tokenizer
 
@@ -41,7 +41,7 @@ def byte_tokenizer(cleaning: Cleaning) -> Tokenizer:
     ids = {token: index for index, token in enumerate(tokens)}
     tokenizer = Tokenizer(models.BPE(ids, merges=[], byte_fallback=True))
     tokenizer.normalizer = build_normalizer(cleaning)
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([_word_splitter(), pre_tokenizers.Metaspace(" ", split=False)])
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([word_splitter(), pre_tokenizers.Metaspace(" ", split=False)])
     tokenizer.post_processor = processors.TemplateProcessing(
         "<S> $A </S>", special_tokens=[(marker, ids[marker]) for marker in ("<S>", "</S>")]
     )
