@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutputWithPooling
+
+from hftools.models.frozen_states import FROZEN_STATES
 
 
 class Block(NamedTuple):
@@ -72,16 +76,42 @@ class FastForward:
         self.heads = encoder.config.num_attention_heads
         self.blocks = [Block(*PARTS[encoder.config.model_type](layer)) for layer in find_layers(encoder)]
         self.prepared = cache(prepare_frozen)
+        self.remembered_blocks = 0
+
+    def remember(self, posts: list[np.ndarray], dtype: torch.dtype) -> None:
+        """Run the frozen layers on these training posts now, and not again."""
+        layers = find_layers(self.encoder)[:-1]
+        frozen = list(takewhile(is_frozen, [self.encoder.embeddings, *layers]))
+        if len(frozen) < 2:
+            return
+        self.remembered_blocks = len(frozen) - 1
+
+        def compute(ids: Tensor) -> Tensor:
+            hidden = self.encoder.embeddings(input_ids=ids)
+            return self.through(self.blocks[: self.remembered_blocks], hidden, torch.ones_like(ids)).to(dtype)
+
+        self.encoder.eval()
+        weights = [weight for module in frozen for weight in module.parameters()]
+        with torch.no_grad(), torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
+            FROZEN_STATES.fill(posts, compute, weights, self.encoder.config.hidden_size * dtype.itemsize)
 
     def __call__(
         self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: object
     ) -> BaseModelOutputWithPooling:
-        hidden = self.encoder.embeddings(input_ids=input_ids)
+        visible = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        remembers = self.remembered_blocks and self.encoder.training
+        if remembers and (states := FROZEN_STATES.look_up(input_ids, visible)) is not None:
+            hidden = self.through(self.blocks[self.remembered_blocks :], states.float(), visible)
+        else:
+            hidden = self.through(self.blocks, self.encoder.embeddings(input_ids=input_ids), visible)
+        pooler = getattr(self.encoder, "pooler", None)
+        return BaseModelOutputWithPooling(last_hidden_state=hidden, pooler_output=pooler(hidden) if pooler else None)
+
+    def through(self, blocks: list[Block], hidden: Tensor, visible: Tensor) -> Tensor:
         device = hidden.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else hidden.dtype
-        visible = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         padding = (1 - visible[:, None, None, :].to(dtype)) * -1e4
-        for block in self.blocks:
+        for block in blocks:
             context = hidden.to(dtype)
             if self.first_token_only and block is self.blocks[-1]:
                 # A classifier reads only the first token, so the others are needed only as keys and values.
@@ -91,8 +121,7 @@ class FastForward:
             hidden = block.attention_norm(hidden + self.project(block.attention_output, mixed))
             expanded = self.project(block.expand, hidden.to(dtype), gelu=True)
             hidden = block.output_norm(hidden + drop(self.project(block.contract, expanded), block.dropout))
-        pooler = getattr(self.encoder, "pooler", None)
-        return BaseModelOutputWithPooling(last_hidden_state=hidden, pooler_output=pooler(hidden) if pooler else None)
+        return hidden
 
     def attend(self, block: Block, queries: Tensor, context: Tensor, padding: Tensor) -> Tensor:
         query, key, value = (
@@ -132,6 +161,10 @@ class FastForward:
         if frozen and not torch.jit.is_tracing() and not torch.compiler.is_compiling():
             return self.prepared(linear, inputs.dtype, inputs.device, gelu)(inputs)
         return functional.gelu(linear(inputs)) if gelu else linear(inputs)
+
+
+def is_frozen(module: nn.Module) -> bool:
+    return not any(weight.requires_grad for weight in module.parameters())
 
 
 def prepare_frozen(

@@ -17,6 +17,10 @@ class HateTrainingArguments(TrainingArguments):
     class_weighting: float = field(
         default=0.5, metadata={"help": "Weigh classes by rarity to this power: 0 is off, 1 fully balances them."}
     )
+    backward_share: float = field(
+        default=1,
+        metadata={"help": "On a CPU, the share of tokens that an encoder's backward pass samples. 1 is exact."},
+    )
     early_stopping_patience: int = field(
         default=3, metadata={"help": "Stop after this many epochs without a better score. 0 never stops early."}
     )
@@ -41,6 +45,8 @@ class HateTrainingArguments(TrainingArguments):
         for name, limit in UPPER_LIMITS.items():
             if not 0 <= (value := getattr(self, name) or 0) < limit:
                 raise UserError(f"--{name} must be from 0 to below {limit}, but is {value}.")
+        if not 0 < self.backward_share <= 1:
+            raise UserError(f"--backward_share must be above 0 and at most 1, but is {self.backward_share}.")
         if self.num_train_epochs <= 0 and self.max_steps <= 0:
             raise UserError(f"--num_train_epochs must be above 0, but is {self.num_train_epochs}.")
         if str(self.resume_from_checkpoint).lower() not in ("none", "true"):

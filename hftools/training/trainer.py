@@ -30,9 +30,10 @@ from hftools.inference.network import Network, Signature
 from hftools.inference.sharding import sharded
 from hftools.inference.torch_runtime import TorchRuntime
 from hftools.models.architectures.base import CustomModel
-from hftools.models.fast_encoder import find_encoder, speed_up
+from hftools.models.fast_encoder import FastForward, find_encoder, find_layers, speed_up
 from hftools.models.heads import find_head
 from hftools.models.opening import task_of
+from hftools.models.sampled_backward import sample_backward
 from hftools.training.arguments import CYCLICAL_MODES, HateTrainingArguments
 from hftools.training.callbacks import OneBar
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
@@ -90,7 +91,9 @@ class HateTrainer(Trainer):
         graphable = fast and isinstance(self.compute_loss_func, TaskLoss) and not isinstance(model, CustomModel)
         step = partial(self.loss_and_accuracy, model)
         self.graphed = GraphedStep(model, step) if graphable and args.replays_graphs else None
-        self.in_pieces = args.use_cpu and find_encoder(self.base_model) is not None
+        self.cpu_encoder = find_encoder(self.base_model) if args.use_cpu else None
+        if self.cpu_encoder is not None and not args.torch_compile:
+            sample_backward(find_layers(self.cpu_encoder), args.backward_share)
         self.accuracies: list[Tensor] = []
         self.calibrations: dict[int, Calibration] = {}
         self.step_seconds, self.last_tick = 0.0, 0.0
@@ -111,6 +114,7 @@ class HateTrainer(Trainer):
 
     def train(self, resume_from_checkpoint: Path | str | None = None, **options: Any) -> Any:
         self.last_tick = time.perf_counter()
+        self.remember_frozen_states()
         if not resume_from_checkpoint:
             return super().train(**options)
         saved = TrainerState.load_from_json(Path(resume_from_checkpoint, STATE_FILE))
@@ -121,6 +125,14 @@ class HateTrainer(Trainer):
         self.state = saved
         self._load_from_checkpoint(self.restored_checkpoint or resume_from_checkpoint)
         return None
+
+    def remember_frozen_states(self) -> None:
+        """It pays only where this process meets each post more than once."""
+        args, forward = self.args, getattr(self.cpu_encoder, "forward", None)
+        repeats = args.num_train_epochs > 1 and args.max_steps <= 0 and args.world_size == 1
+        if isinstance(forward, FastForward) and repeats and not (args.neftune_noise_alpha or args.torch_compile):
+            dtype = torch.bfloat16 if self.accelerator.mixed_precision == "bf16" else torch.float32
+            forward.remember([example.ids for example in self.train_dataset], dtype)
 
     @property
     def restored_checkpoint(self) -> str | None:
@@ -145,7 +157,7 @@ class HateTrainer(Trainer):
         return loss, self.task.accuracy(outputs.logits.detach(), labels)
 
     def training_step(self, model: nn.Module, inputs: Inputs, *rest: Any) -> Tensor:
-        if self.in_pieces and inputs["input_ids"].numel() > PIECE_TOKENS:
+        if self.cpu_encoder is not None and inputs["input_ids"].numel() > PIECE_TOKENS:
             return self.step_in_pieces(model, inputs)
         if self.graphed is None or inputs["input_ids"].numel() > MAX_TOKENS:
             return super().training_step(model, inputs, *rest)

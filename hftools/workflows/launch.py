@@ -24,6 +24,7 @@ from hftools.inference.loading import find_tagger, load
 from hftools.inference.predictors import Predictor
 from hftools.inference.torch_runtime import best_device
 from hftools.models.baselines import Baseline, fit_baseline
+from hftools.models.frozen_states import FROZEN_STATES
 from hftools.models.heads import fold_into_head
 from hftools.models.memory import keep_freed_memory, limit_kernel_cache
 from hftools.models.names import ENSEMBLE_FILE
@@ -124,6 +125,7 @@ def run_recipe(
         finished.append(Trained(run.folder.path, [], run.model.trust_remote_code))
         PartialState().wait_for_everyone()
 
+    FROZEN_STATES.clear()
     if len(finished) == 1:
         say(f"The model is in {output}, with README.md, metrics.json and report.html.")
     elif is_main_process():

@@ -78,7 +78,7 @@ class Recipe:
 
     def encoder_flags(self, spec: ModelSpec, task: Task, given: Flags) -> Flags:
         config = open_config(spec.source, given.get("trust_remote_code", False))
-        flags: Flags = {"warmup_steps": 0.1, "weight_decay": 0.01, **task.encoder_settings}
+        flags: Flags = {"warmup_steps": 0.1, "weight_decay": 0.01, "backward_share": 0.3, **task.encoder_settings}
         # The data may turn out to be of another task, as Jigsaw's is with one label column.
         flags |= self.for_encoders if task is self.task else {}
         for name in split_entries(given.get("dataset")):

@@ -7,6 +7,7 @@ from transformers import AutoModelForSequenceClassification, AutoModelForTokenCl
 from hftools.data.schema import Task
 from hftools.models.fast_encoder import FastForward, drop, find_encoder, speed_up
 from hftools.models.freezing import freeze_lower_layers
+from hftools.models.frozen_states import FROZEN_STATES
 from tests.tiny import FAMILIES, save_tiny_model
 
 IDS = torch.tensor([[0, 9, 8, 7, 6, 2], [0, 5, 2, 1, 1, 1]])
@@ -46,3 +47,49 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.005)
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
     assert drop(ones, dropout.eval()) is ones
+
+
+def tiny_classifier(folder, family="bert"):
+    model = AutoModelForSequenceClassification.from_pretrained(
+        save_tiny_model(folder, family), hidden_dropout_prob=0, attention_probs_dropout_prob=0
+    )
+    freeze_lower_layers(model.base_model, 1)
+    speed_up(model, first_token_only=True)
+    return model
+
+
+POSTS = [ids[mask.bool()].numpy() for ids, mask in zip(IDS, MASK, strict=True)]
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_remembered_posts_skip_the_frozen_layers_and_keep_their_logits(tmp_path, family):
+    model = tiny_classifier(tmp_path, family)
+    expected = model(input_ids=IDS, attention_mask=MASK).logits
+    model.base_model.forward.remember(POSTS, torch.float32)
+    embedded = []
+    model.base_model.embeddings.register_forward_hook(lambda *_: embedded.append(1))
+    torch.testing.assert_close(model.train()(input_ids=IDS, attention_mask=MASK).logits, expected)
+    assert not embedded
+    model(input_ids=IDS.flip(1), attention_mask=MASK.flip(1))
+    assert embedded
+
+
+def test_the_next_run_shares_the_states_only_if_its_frozen_weights_are_the_same(tmp_path):
+    first = tiny_classifier(tmp_path)
+    second, other = copy.deepcopy(first), copy.deepcopy(first)
+    other.bert.encoder.layer[0].output.dense.bias[0] += 1
+    held = []
+    for model in (first, second, other):
+        speed_up(model, first_token_only=True)
+        model.bert.forward.remember(POSTS, torch.float32)
+        held.append(FROZEN_STATES.states[tuple(POSTS[0])])
+    assert held[1] is held[0]
+    assert not torch.equal(held[2], held[0])
+
+
+def test_only_the_shortest_posts_are_held_when_memory_runs_out(tmp_path, monkeypatch):
+    model = tiny_classifier(tmp_path)
+    monkeypatch.setattr("hftools.models.frozen_states.MAX_BYTES", 4 * model.config.hidden_size * 4)
+    model.bert.forward.remember(POSTS, torch.float32)
+    assert list(FROZEN_STATES.states) == [tuple(POSTS[1])]
+    assert FROZEN_STATES.look_up(IDS, MASK) is None
