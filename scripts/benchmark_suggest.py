@@ -27,8 +27,8 @@ from hftools.data.duplicates import duplicate_key
 from hftools.data.schema import Task
 from hftools.evaluation.active_learning import Selector
 from hftools.evaluation.tallies import label_tallies, total_scores
-from hftools.models.fast_encoder import has_bf16
 from hftools.models.names import PRETRAINED
+from hftools.models.precision import has_bf16
 from hftools.reporting.summary import text_table
 
 START, ROUND, BUDGET, RANDOM_BUDGETS = 300, 100, 1000, (1000, 2000)

@@ -26,8 +26,8 @@ from hftools.data.schema import Task
 from hftools.data.spans import spans_to_tags
 from hftools.evaluation.scoring import score_split
 from hftools.inference.torch_runtime import best_device
-from hftools.models.fast_encoder import has_bf16
 from hftools.models.names import find_model
+from hftools.models.precision import has_bf16
 from hftools.models.pretrained import label_settings
 
 

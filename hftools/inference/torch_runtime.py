@@ -10,9 +10,10 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hftools.data.schema import Task
 from hftools.inference.network import Batch, Network, Signature
 from hftools.models.batching import adapt_to_batches, ignores_padding
-from hftools.models.fast_encoder import find_encoder, has_bf16, speed_up
+from hftools.models.fast_encoder import find_encoder, speed_up
 from hftools.models.memory import limit_kernel_cache
 from hftools.models.opening import open_checkpoint, open_config, task_of
+from hftools.models.precision import has_bf16
 
 # bf16 moves a logit by less than this, so a wider lead is the same decision in fp32.
 CLOSE_CALL = 0.04

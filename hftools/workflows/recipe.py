@@ -11,9 +11,10 @@ from hftools.data.corpus import Corpus
 from hftools.data.reading import split_entries
 from hftools.data.schema import Task
 from hftools.inference.torch_runtime import best_device
-from hftools.models.fast_encoder import PARTS, has_bf16
+from hftools.models.fast_encoder import FAST_LAYERS
 from hftools.models.names import ModelSpec
 from hftools.models.opening import open_config
+from hftools.models.precision import has_bf16
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.flags import Flags
 from hftools.workflows.run import Run
@@ -91,7 +92,7 @@ class Recipe:
         precision_chosen = given.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         flags["bf16"] = has_bf16(device) and not precision_chosen
         # Other encoders may leave weights unused, as Longformer does its global attention. Looking for them is slow.
-        flags["ddp_find_unused_parameters"] = config.model_type not in PARTS
+        flags["ddp_find_unused_parameters"] = config.model_type not in FAST_LAYERS
         return flags
 
 

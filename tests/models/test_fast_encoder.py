@@ -5,7 +5,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
 from hftools.data.schema import Task
-from hftools.models.fast_encoder import FastForward, drop, find_encoder, speed_up
+from hftools.models.fast_encoder import FastForward, find_encoder, speed_up
+from hftools.models.fast_layers import drop
 from hftools.models.freezing import freeze_lower_layers
 from hftools.models.frozen_states import FROZEN_STATES
 from tests.tiny import FAMILIES, save_tiny_model
@@ -19,11 +20,11 @@ MASK = (IDS != 1).long()
 @pytest.mark.parametrize("frozen", [0, 1])
 def test_logits_and_gradients_are_the_stock_models(tmp_path, family, task, frozen):
     auto = AutoModelForTokenClassification if task is Task.TAGGING else AutoModelForSequenceClassification
-    stock = auto.from_pretrained(save_tiny_model(tmp_path, family, task))
+    stock = auto.from_pretrained(save_tiny_model(tmp_path, family, task, local_attention=4))
     freeze_lower_layers(stock.base_model, frozen)
     fast = copy.deepcopy(stock)
     speed_up(fast, first_token_only=task is not Task.TAGGING)
-    assert isinstance(find_encoder(fast).forward, FastForward) == (family != "modernbert")
+    assert isinstance(find_encoder(fast).forward, FastForward)
 
     def outcome(model):
         logits = model(input_ids=IDS, attention_mask=MASK).logits
