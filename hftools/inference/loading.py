@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from hftools.errors import UserError
 from hftools.garbage import collector_paused
-from hftools.models.names import BASELINE_FILE, EXPORT_FILE, TAGGER_FOLDER
+from hftools.inference.onnx_copy import current_copy
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE, SCREEN_FOLDER, TAGGER_FOLDER
 
 if TYPE_CHECKING:
     from hftools.inference.predictors import Predictor
+    from hftools.inference.screening import Screen
 
 # Only hftools opens a model that has one of these.
 OWN_FORMATS = [BASELINE_FILE, EXPORT_FILE]
@@ -32,6 +34,8 @@ def load(
 
     model = locate(model)
     predictor = load_alone(model, trust_remote_code, device, fp32)
+    if find_screen(model):
+        predictor = open_screen(Path(model), predictor).classifier
     if predictor.task.per_token or not (tagger := find_tagger(model)):
         return predictor
     return paired(predictor, load_alone(tagger, trust_remote_code, device, fp32))
@@ -76,10 +80,27 @@ def find_tagger(model: str | os.PathLike[str]) -> Path | None:
     return inside if (inside / "config.json").is_file() or (inside / EXPORT_FILE).is_file() else None
 
 
+def find_screen(model: str | os.PathLike[str]) -> Path | None:
+    inside = Path(model, SCREEN_FOLDER)
+    return inside if Path(model, EXPORT_FILE).is_file() and (inside / EXPORT_FILE).is_file() else None
+
+
+def open_screen(export: Path, model: "Predictor") -> "Screen":
+    from hftools.inference.predictors import Classifier
+    from hftools.inference.screening import Screen
+
+    student = load_alone(export / SCREEN_FOLDER, False, None, False)
+    if not (isinstance(model, Classifier) and isinstance(student, Classifier)):
+        raise UserError(f"Expected a classifier and its student, but found {model.task} and {student.task}.")
+    return Screen(model, student, json.loads((export / SCREEN_FOLDER / EXPORT_FILE).read_bytes())["screen_level"])
+
+
 def load_alone(model: str | os.PathLike[str], trust_remote_code: bool, device: str | None, fp32: bool) -> "Predictor":
     from hftools.inference.predictors import Classifier, predictor_for
 
     folder = Path(model).expanduser()
+    if device in (None, "cpu"):
+        folder = current_copy(folder) or folder
     if (folder / EXPORT_FILE).is_file():
         from hftools.inference.onnx_runtime import open_export
 

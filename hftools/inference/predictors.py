@@ -86,9 +86,11 @@ class Classifier:
         return [row | marked.get(index, {"spans": []}) for index, row in enumerate(rows)]
 
     def flags(self, prediction: str | list[str]) -> bool:
-        """Whether it has a harmful label. A `target_` label only says whom abuse is aimed at."""
-        names = self.task.names_in(prediction)
-        return any(name not in self.harmless_labels and not name.startswith(TARGET_PREFIX) for name in names)
+        return any(map(self.is_harmful, self.task.names_in(prediction)))
+
+    def is_harmful(self, label: str) -> bool:
+        """A `target_` label only says whom abuse is aimed at."""
+        return label not in self.harmless_labels and not label.startswith(TARGET_PREFIX)
 
     @cached_property
     def harmless_labels(self) -> list[str]:

@@ -11,6 +11,10 @@ EXPORT_FILE = "export.json"
 ENSEMBLE_FILE = "ensemble.json"
 # Inside a classifier's folder: a tagger that marks the words of the posts that it flags.
 TAGGER_FOLDER = "spans"
+# Inside an export: a student that clears the plainly harmless posts first.
+SCREEN_FOLDER = "screen"
+# Inside a small model's run: the same model for ONNX Runtime.
+ONNX_FOLDER = "onnx"
 
 
 @dataclass(frozen=True)

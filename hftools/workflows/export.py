@@ -1,5 +1,6 @@
 """Export a model to ONNX, and keep the export only if it answers as the model does."""
 
+import json
 import warnings
 from collections import deque
 from dataclasses import asdict, dataclass
@@ -17,13 +18,16 @@ from hftools.data.sources import SAMPLE
 from hftools.errors import UserError
 from hftools.files.atomic import atomic_folder, refuse_existing_folder
 from hftools.files.options import TableOptions
-from hftools.inference.loading import find_tagger, refuse_unless_checkpoint
+from hftools.inference.loading import find_tagger, open_screen, refuse_unless_checkpoint
 from hftools.inference.network import Network
+from hftools.inference.onnx_copy import CHECKSUM_FILE, checksums
 from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
+from hftools.inference.predictors import predictor_for
 from hftools.inference.quantization import quantize
+from hftools.inference.screening import DEFAULT_LEVEL
 from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.fast_encoder import find_encoder
-from hftools.models.names import EXPORT_FILE, TAGGER_FOLDER
+from hftools.models.names import EXPORT_FILE, ONNX_FOLDER, SCREEN_FOLDER, TAGGER_FOLDER
 from hftools.reporting.card import write_export_card
 from hftools.tokenization.windows import pad
 from hftools.workflows.run_folder import write_json
@@ -33,6 +37,8 @@ MAX_POSTS = 1000
 # A post is changed when its answer differs and a probability has moved this far: rounding may tip a toss-up.
 CLEAR_MOVE = 0.1
 MAX_CHANGED, MAX_CHANGED_PER_ANSWER, MAX_MEAN_MOVE = 0.03, 0.2, 0.05
+# Of the posts that the model flags, the share that its screen may clear.
+MAX_SCREENED_OUT = 0.05
 
 
 @dataclass
@@ -71,7 +77,13 @@ def posts_to_check(path: Path | None, options: TableOptions = TableOptions()) ->
 
 
 def export_model(
-    source: str, output: Path, texts: list[str], fp32: bool = False, trust_remote_code: bool = False
+    source: str,
+    output: Path,
+    texts: list[str],
+    fp32: bool = False,
+    trust_remote_code: bool = False,
+    screen: str | None = None,
+    screen_level: float = DEFAULT_LEVEL,
 ) -> Agreement:
     refuse_existing_folder(output)
     refuse_unless_checkpoint(source)
@@ -92,10 +104,37 @@ def export_model(
         write_json(folder / EXPORT_FILE, described)
         agreement = check(open_export(folder), texts + extremes, expected)
         write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
-        write_export_card(folder, source, str(agreement), fp32, signature.thresholds)
+        verdict = str(agreement)
+        if screen:
+            export_model(screen, folder / SCREEN_FOLDER, texts, fp32, trust_remote_code)
+            say(screened := set_screen_level(folder, screen_level, texts))
+            verdict += f" That is without its screen, a student that reads each post first. {screened}"
+        write_export_card(folder, source, verdict, fp32, signature.thresholds)
         if tagger := find_tagger(source):
             say(f"Its tagger: {export_model(str(tagger), folder / TAGGER_FOLDER, texts, fp32, trust_remote_code)}")
     return agreement
+
+
+def set_screen_level(folder: Path, level: float, texts: list[str]) -> str:
+    """Says what the screen then clears, and refuses one that clears too much of what the model flags."""
+    described = folder / SCREEN_FOLDER / EXPORT_FILE
+    write_json(described, json.loads(described.read_bytes()) | {"screen_level": level})
+    screen = open_screen(folder, predictor_for(open_export(folder)))
+    flagged = np.array([screen.model.flags(row["prediction"]) for row in screen.model.predict(texts)])
+    _, cleared = screen.first_pass(texts)
+    lost = (cleared & flagged).sum()
+    verdict = (
+        f"The screen clears {cleared.mean():.0%} of {len(texts):,} posts, "
+        f"and {lost:,} of the {flagged.sum():,} that the model flags."
+    )
+    if lost > max(1, MAX_SCREENED_OUT * flagged.sum()):
+        raise UserError(f"{verdict} So nothing was written. Lower --screen_level, or teach the student more posts.")
+    return verdict
+
+
+def add_onnx_copy(run: Path) -> None:
+    export_model(str(run), run / ONNX_FOLDER, posts_to_check(None), fp32=True)
+    (run / ONNX_FOLDER / CHECKSUM_FILE).write_text(checksums(run), encoding="utf-8")
 
 
 def trace(network: Network, model: PreTrainedModel, graph: Path) -> None:

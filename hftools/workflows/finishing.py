@@ -25,7 +25,7 @@ from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier, Predictor
 from hftools.models.architectures.lstm_head import LstmHeadForTokenClassification
 from hftools.models.baselines import Baseline
-from hftools.models.names import TAGGER_FOLDER
+from hftools.models.names import ONNX_FOLDER, TAGGER_FOLDER
 from hftools.models.registry import ARCHITECTURES
 from hftools.reporting.card import write_card
 from hftools.reporting.progress import progress_verdict
@@ -35,6 +35,7 @@ from hftools.training.checkpoints import saving_to
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.ancestry import save_history
 from hftools.workflows.earlier_models import saved_metrics
+from hftools.workflows.export import add_onnx_copy
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE
 from hftools.workflows.promise import check_promise, trained_answers
 from hftools.workflows.refitting import rehearsed_answers
@@ -49,12 +50,19 @@ def extra_files(run: Run) -> list[str]:
     names = list(ADAPTER_FILES) if run.model.lora else []
     if run.options.tagger_dataset or kept_tagger(run):
         names.append(f"{TAGGER_FOLDER}/*")
+    if has_onnx_copy(run):
+        names.append(f"{ONNX_FOLDER}/*")
     if run.corpus.unlabelled_test:
         names.append(run.corpus.task.submission[0])
     if architecture := LstmHeadForTokenClassification if run.model.lstm_head else ARCHITECTURES.get(run.spec.source):
         module = inspect.getfile(architecture)
         names += [Path(file).name for file in (module, *get_relative_import_files(module))]
     return names
+
+
+def has_onnx_copy(run: Run) -> bool:
+    """Students are made for speed. An encoder gains only from int8, which changes its answers."""
+    return "teacher" in run.record["arguments"] and run.spec.kind == "custom"
 
 
 def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: dict[str, Any]) -> None:
@@ -97,6 +105,8 @@ def finish(run: Run, trained: HateTrainer | Baseline, seconds: float, chosen: di
     with saving_to(run.folder.path):
         test.save(folder / PREDICTIONS_FILE)
         save_history(folder, corpus)
+        if has_onnx_copy(run):
+            add_onnx_copy(folder)
         if corpus.unlabelled_test:
             write_submission(run, predictor, corpus, folder, run.folder.path)
         if tagger := run.folder.tagger if run.options.tagger_dataset else kept_tagger(run):

@@ -15,8 +15,8 @@ from huggingface_hub.utils import validate_repo_id
 
 from hftools.console import say
 from hftools.errors import UserError
-from hftools.inference.loading import find_tagger
-from hftools.models.names import BASELINE_FILE, EXPORT_FILE, TAGGER_FOLDER
+from hftools.inference.loading import find_screen, find_tagger
+from hftools.models.names import BASELINE_FILE, EXPORT_FILE, SCREEN_FOLDER, TAGGER_FOLDER
 from hftools.reporting.card import CARD_FILE
 from hftools.workflows.ownership import ADAPTER_FILES, METRICS_FILE, MODEL_FILES, WEIGHTS, matches
 from hftools.workflows.redaction import public_content
@@ -92,7 +92,9 @@ def push(
             url += f"/tree/{quote(revision, safe='')}"
         # An earlier model's weights or adapter would otherwise be loaded beside, or in place of, this one's.
         listed = api.list_repo_files(repo, revision=revision)
-        earlier = [name for name in listed if matches(name.removeprefix(f"{TAGGER_FOLDER}/"), MODEL_FILES + SHARED)]
+        folders = ["", f"{TAGGER_FOLDER}/", f"{SCREEN_FOLDER}/"]
+        patterns = [inner + pattern for inner in folders for pattern in MODEL_FILES + SHARED]
+        earlier = [name for name in listed if matches(name, patterns)]
         stale = [name for name in earlier if name not in [*names, CARD_FILE]]
         deletions = map(CommitOperationDelete, stale)
         api.create_commit(repo, [*operations, *deletions], commit_message="Upload with hftools", revision=revision)
@@ -119,8 +121,8 @@ def shared_files(folder: Path) -> list[str]:
         )
     paths = [path for pattern in SHARED for path in folder.glob(pattern)]
     paths += _remote_code(folder) if config.is_file() else []
-    if tagger := find_tagger(folder):
-        paths += [tagger / name for name in shared_files(tagger)]
+    for inner in filter(None, [find_tagger(folder), find_screen(folder)]):
+        paths += [inner / name for name in shared_files(inner)]
     return sorted({path.relative_to(folder).as_posix() for path in paths})
 
 

@@ -18,7 +18,8 @@ from hftools.evaluation.tallies import label_columns
 from hftools.evaluation.threshold_trials import run_trials
 from hftools.files.atomic import atomic_folder
 from hftools.inference.ensembles import member_runs
-from hftools.inference.loading import find_tagger, load_alone, locate
+from hftools.inference.loading import find_screen, find_tagger, load_alone, locate
+from hftools.inference.onnx_copy import current_copy
 from hftools.inference.predictors import Classifier, text_chunks
 from hftools.models.names import TAGGER_FOLDER
 from hftools.reporting.calibrated_card import write_calibrated_card
@@ -60,6 +61,12 @@ def calibrate(
             "operating_point": point,
             "warnings": _warnings(metrics["validation"], original, history, thresholds),
         }
+        if find_screen(source):
+            metrics["warnings"].append("It has no screen, which was checked for other thresholds, and so is slower.")
+        if current_copy(Path(source)):
+            from hftools.workflows.export import add_onnx_copy
+
+            add_onnx_copy(folder)
         if tagger := find_tagger(source):
             shutil.copytree(tagger, folder / TAGGER_FOLDER)
         write_calibrated_card(folder, model, source, metrics, thresholds)

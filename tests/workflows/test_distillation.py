@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from hftools.data.schema import Task
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.workflows import distillation
 from hftools.workflows.ancestry import history_of
+from hftools.workflows.hub import shared_files
 from tests.data.tables import labelled_rows, write_csv
 from tests.runs import metrics_of, train
-from tests.tiny import sample_rows
+from tests.tiny import sample_rows, save_tiny_model
 
 TEACHER_FLAGS = "--learning_rate 5e-3 --num_train_epochs 6 --frozen_layers 0"
 STUDENT_FLAGS = "--fragments 1500 --num_train_epochs 4 --eval_strategy no"
@@ -95,3 +97,45 @@ def test_a_student_is_not_tested_on_what_its_teacher_learnt_and_passes_that_on(t
 def test_a_flag_that_a_student_cannot_use_is_refused(flags, message, tiny_encoder, tmp_path):
     with pytest.raises(SystemExit, match=message):
         main(["distill", str(tiny_encoder), "--output_dir", str(tmp_path), *flags.split()])
+
+
+@pytest.fixture(scope="module")
+def pair(tiny_encoder, tmp_path_factory):
+    teacher, student = (tmp_path_factory.mktemp(name) for name in ("teacher", "student"))
+    train("hasoc_task1", teacher, "--model", tiny_encoder, *TEACHER_FLAGS.split())
+    main(["distill", str(teacher), "--output_dir", str(student), *STUDENT_FLAGS.split()])
+    return teacher, student
+
+
+def test_a_student_runs_on_its_onnx_copy_until_its_checkpoint_changes(pair, tmp_path):
+    student, texts = shutil.copytree(pair[1], tmp_path / "student"), [row["text"] for row in sample_rows()]
+    quick = hftools.load(student)
+    config = json.loads((student / "config.json").read_bytes())
+    (student / "config.json").write_text(json.dumps(config | {"decision_thresholds": {"HOF": 0.9}}))
+    changed = hftools.load(student)
+    assert [type(one.network.runtime).__name__ for one in (quick, changed)] == ["OnnxRuntime", "TorchRuntime"]
+    assert changed.thresholds == {"HOF": 0.9}
+    np.testing.assert_allclose(quick.probabilities(texts), changed.probabilities(texts), atol=1e-4)
+
+
+def test_a_screened_export_leaves_every_flag_to_the_model(pair, tmp_path, monkeypatch):
+    (teacher, student), texts = pair, [row["text"] for row in sample_rows()]
+    command = ["export", str(teacher), str(tmp_path / "export"), "--screen", str(student), "--fp32"]
+    monkeypatch.setattr("hftools.workflows.export.MAX_SCREENED_OUT", 1)
+    main([*command, "--screen_level", "0.8"])
+    both, own, students = (hftools.load(model).probabilities(texts)[:, 0] for model in (tmp_path / "export", *pair))
+    cleared = students < 0.4
+    assert 0 < cleared.mean() < 1
+    np.testing.assert_allclose(both, np.where(cleared, students, own), atol=0.02)
+    assert f"The screen clears {cleared.mean():.0%}" in (tmp_path / "export/README.md").read_text()
+    assert "screen/model.onnx" in shared_files(tmp_path / "export")
+
+
+def test_a_screen_that_clears_abuse_or_has_other_labels_is_refused(pair, tmp_path):
+    command = ["export", str(pair[0]), str(tmp_path / "export"), "--fp32", "--screen"]
+    train("hasoc_task1", tmp_path / "reversed", "--model", "bow-lr", "--label_map", "HOF=NOT,NOT=HOF")
+    with pytest.raises(SystemExit, match="So nothing was written"):
+        main([*command, str(tmp_path / "reversed"), "--screen_level", "1"])
+    with pytest.raises(SystemExit, match="Expected a screen with the model's labels"):
+        main([*command, str(save_tiny_model(tmp_path / "other", labels=("spam", "ham")))])
+    assert not (tmp_path / "export").exists()
