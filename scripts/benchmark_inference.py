@@ -42,12 +42,9 @@ def latency(score: Score, texts: list[str]) -> float:
 
 
 def distinct(texts: list[str], count: int) -> list[str]:
-    """`count` posts. Past the file's own, each joins halves of two of them, so that none repeats."""
-    random, posts = Random(0), dict.fromkeys(texts)
-    while len(posts) < count:
-        first, second = (random.choice(texts).split() for _ in range(2))
-        posts[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
-    return random.sample(list(posts), count)
+    """Up to `count` of the file's posts. Made-up ones would repeat its words, which hftools tokenizes only once."""
+    posts = list(dict.fromkeys(texts))
+    return Random(0).sample(posts, min(count, len(posts)))
 
 
 def best_pipeline(model: str, dtype: torch.dtype, texts: list[str]) -> tuple[int, Score]:
@@ -117,11 +114,14 @@ def main() -> None:
             peers[f"pipeline, {str(dtype).removeprefix('torch.')}, batch {size}"] = score
         if flags.plain_onnx:
             peers["plain int8 ONNX, sorted"] = plain_onnx(flags.model, Path(scratch))
-        ours = {model: hftools.load(model).predict for model in [flags.model, *flags.others]}
+        rounds = []
+        # In turns, so that a slow minute of the machine falls on every contender.
+        for _ in range(flags.rounds):
+            # Loaded afresh, so that no round finds its words tokenized.
+            ours = {model: hftools.load(model).predict for model in [flags.model, *flags.others]}
+            rounds.append({name: rate(score, texts) for name, score in (peers | ours).items()})
 
         rows = [["", "posts/s", "ratio", "one post, ms", "command: posts", "posts/s", "ratio", "one post, s"]]
-        # In turns, so that a slow minute of the machine falls on every contender.
-        rounds = [{name: rate(score, texts) for name, score in (peers | ours).items()} for _ in range(flags.rounds)]
         rates = {name: median(one[name] for one in rounds) for name in rounds[0]}
         peer = next(iter(rates.values()))
         for name, score in (peers | ours).items():

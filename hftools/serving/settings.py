@@ -11,6 +11,7 @@ MAX_BODY_BYTES = 1024 * 1024
 MAX_POST_BYTES = 20 * 1024
 MAX_POSTS = 256
 HEADER_SECONDS = 10
+MAX_HEADER_BYTES = 2**18
 BODY_SECONDS = 20
 IDLE_SECONDS = 5
 # As a browser sends it: in lower case, without a path, and without the scheme's usual port.

@@ -52,3 +52,12 @@ def test_a_request_that_waits_for_the_model_is_kept():
         time.sleep(2 * SECONDS)
         model.gate.set()
         assert reply.result().json() == model.row("a")
+
+
+def test_endless_headers_are_cut_off_long_before_the_deadline(monkeypatch):
+    monkeypatch.setattr(connections, "HEADER_SECONDS", 600)
+    with serving(WordClassifier()) as client, socket.create_connection(("127.0.0.1", client.base_url.port)) as held:
+        held.settimeout(5)
+        with pytest.raises(ConnectionError):
+            held.sendall(HALF_SENT + b"a" * 2**25)
+        assert client.get("/health", headers={"Cookie": "a" * 30_000}).is_success
