@@ -10,7 +10,8 @@ from tests.training import steady_recipe
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 @pytest.mark.parametrize(
-    ("family", "task"), [("distilbert", "single_label"), ("roberta", "tagging"), ("bert", "multi_label")]
+    ("family", "task"),
+    [("distilbert", "single_label"), ("roberta", "tagging"), ("bert", "multi_label"), ("modernbert", "single_label")],
 )
 def test_replayed_steps_train_what_ordinary_steps_do(family, task, tmp_path, monkeypatch):
     encoder = save_tiny_model(tmp_path / "encoder", family)
