@@ -6,6 +6,8 @@ from random import Random
 from hftools.augmentation.copies import vary
 
 MAX_FRAGMENT_LENGTH = 10
+# More posts than this are variety enough, and each copy costs the teacher as much as its post.
+MAX_COPIES = 40_000
 
 
 def transfer_posts(posts: Sequence[str], words: Sequence[str], fragments: int, seed: int) -> list[str]:
@@ -29,4 +31,5 @@ def transfer_posts(posts: Sequence[str], words: Sequence[str], fragments: int, s
         return pieces
 
     made = [*(fragment(MAX_FRAGMENT_LENGTH) for _ in range(fragments)), *map(around, words)]
-    return list(dict.fromkeys([*vary(posts, ["swap", "delete"], seed), *map(" ".join, made)]))
+    copies = vary(random.sample(posts, min(len(posts), MAX_COPIES)), ["swap", "delete"], seed)
+    return list(dict.fromkeys([*copies, *map(" ".join, made)]))

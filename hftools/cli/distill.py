@@ -1,4 +1,4 @@
-"""Train a small, fast student on a classifier's scores."""
+"""Train a small, fast student on a classifier's scores or a tagger's spans."""
 
 import argparse
 

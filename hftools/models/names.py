@@ -79,6 +79,7 @@ TAGGERS = {
     "atlantis": _custom("atlantis", {"learning_rate": 1e-3}),
     "transformer": _custom("atlantis", {"learning_rate": 1e-3}, lstm_size=0),
     "bilstm": _custom("atlantis", {"learning_rate": 3e-3}, num_blocks=0),
+    "student": _custom("atlantis", _schedule(3e-3, 128, 4), num_blocks=0),
 }
 
 

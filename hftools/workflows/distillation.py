@@ -1,6 +1,6 @@
-"""Train a small student on a classifier's scores."""
+"""Train a small student on a classifier's scores or a tagger's spans."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 from datasets import Dataset
 from transformers import PreTrainedTokenizerFast
 
+from hftools.augmentation.copies import Augmentation
 from hftools.augmentation.transfer import transfer_posts
 from hftools.console import say
 from hftools.data.corpus import Corpus
@@ -15,26 +16,31 @@ from hftools.data.duplicates import duplicate_key
 from hftools.data.history import History, hashes
 from hftools.data.labels import match_label
 from hftools.data.posts import read_posts
-from hftools.data.schema import Task
+from hftools.data.schema import Span, Task
 from hftools.errors import UserError, require_at_least
 from hftools.files.options import TableOptions
 from hftools.inference.ensembles import member_runs
 from hftools.inference.loading import load, refuse_unless_checkpoint
-from hftools.inference.predictors import Classifier, predictor_for
+from hftools.inference.predictors import Classifier, Predictor, predictor_for
 from hftools.inference.sharding import sharded
 from hftools.inference.torch_runtime import open_for_inference, to_network
 from hftools.models.building import build_model
 from hftools.models.fast_encoder import find_encoder
 from hftools.models.student import build_student
+from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.subwords import with_cleaning
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.earlier_models import saved_metrics
 from hftools.workflows.launch import Recipe, launch
 from hftools.workflows.ownership import read_record
 from hftools.workflows.run import Run
+from hftools.workflows.training import RECIPES, find_recipe
 
 MAX_WORDS = 30_000
 STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
+# A teacher's answers are many and consistent, so a student can take larger steps than people's labels allow.
+ENCODER_SETTINGS = {"learning_rate": 3e-4, "per_device_train_batch_size": 64, "frozen_layers": 0}
+KEPT_FLAGS = {flag.name for group in (Augmentation, Cleaning) for flag in fields(group)}
 
 
 @dataclass
@@ -54,22 +60,30 @@ def leading_run(teacher: str) -> str:
 
 def distill(teacher: str, argv: list[str]) -> None:
     refuse_unless_checkpoint(leading_run(teacher))
-    defaults = STUDENT_DEFAULTS | {"teacher": teacher}
+    launch(student_recipe(teacher), argv)
+
+
+def student_recipe(teacher: str) -> Recipe:
+    """A student's posts are read, cleaned and hardened as its teacher's were, and it is audited if that was."""
+    record, metrics = read_record(Path(leading_run(teacher))), saved_metrics(leading_run(teacher))
+    defaults = {name: value for name, value in record.get("arguments", {}).items() if name in KEPT_FLAGS}
+    defaults |= STUDENT_DEFAULTS | {"teacher": teacher}
     # The teacher's thresholds would not suit the student's scores, so they are fitted again.
-    if point := saved_metrics(leading_run(teacher)).get("operating_point"):
+    if point := metrics.get("operating_point"):
         defaults["operating_point"] = point["request"]
-    steps = partial(train, teacher)
-    launch(
-        Recipe(
-            "distill",
-            Task.SINGLE_LABEL,
-            steps,
-            defaults,
-            description=__doc__,
-            more_flags=[Distillation],
-            neural_only=True,
-        ),
-        argv,
+    own = find_recipe(record["recipe"] if record.get("recipe") in RECIPES else "hasoc_task1")
+    return replace(
+        own,
+        name="distill",
+        task=Task.named(metrics["task"]) if metrics else own.task,
+        train=partial(train, teacher),
+        defaults=defaults,
+        for_encoders=ENCODER_SETTINGS,
+        for_default_model={},
+        for_datasets={},
+        description=__doc__,
+        more_flags=[Distillation],
+        neural_only=True,
     )
 
 
@@ -79,10 +93,8 @@ def train(source: str, run: Run) -> HateTrainer:
         teacher = predictor_for(to_network(network, tokenizer, signature, str(run.training.device)))
     else:
         teacher = load(source, run.model.trust_remote_code, device=str(run.training.device))
-    if not isinstance(teacher, Classifier):
-        raise UserError(f"Expected a classifier as the teacher, but {source} is a tagger.")
     columns = teacher_columns(teacher, run.corpus)
-    if teacher.thresholds and not run.record["arguments"].get("operating_point"):
+    if getattr(teacher, "thresholds", None) and not run.record["arguments"].get("operating_point"):
         raise UserError(f"{source} has thresholds, but no record of what they were fitted for. Pass --operating_point.")
     if find_encoder(network) is None:
         raise UserError(f"Expected a pretrained encoder as the teacher, but {source} is already a small model.")
@@ -94,16 +106,23 @@ def train(source: str, run: Run) -> HateTrainer:
         model = build_student(run.spec, run.model, run.corpus, network, tokenizer)
 
     say(f"The teacher is scoring {len(texts):,} posts.")
-    scores = np.array(sharded(teacher.probabilities, texts))[:, columns]
-    soft_labels = Dataset.from_dict({"text": texts, run.corpus.task.column: scores})
+    if isinstance(teacher, Classifier):
+        targets = np.array(sharded(teacher.probabilities, texts))[:, columns].tolist()
+    else:
+        names = {teacher.labels[column]: label for column, label in zip(columns, run.corpus.labels, strict=True)}
+        targets = [
+            [Span(start=span["start"], end=span["end"], label=names[span["label"]]) for span in row["spans"]]
+            for row in sharded(teacher.predict, texts)
+        ]
+    lessons = Dataset.from_dict({"text": texts, run.corpus.task.column: targets})
     trainer = HateTrainer(
-        model, run.training, soft_labels, run.corpus.splits["validation"], tokenizer, callbacks=run.callbacks
+        model, run.training, lessons, run.corpus.splits["validation"], tokenizer, callbacks=run.callbacks
     )
     trainer.train(resume_from_checkpoint=run.checkpoint)
     return trainer
 
 
-def teacher_columns(teacher: Classifier, corpus: Corpus) -> list[int]:
+def teacher_columns(teacher: Predictor, corpus: Corpus) -> list[int]:
     """Where the teacher gives each of the data's labels."""
     matches = [match_label(label, teacher.labels) for label in corpus.labels]
     extra = teacher.task.exclusive and len(teacher.labels) != len(matches)

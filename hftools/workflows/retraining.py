@@ -41,8 +41,12 @@ def kept_flags(spec: ModelSpec, given: Flags, flags: Flags, corpus: Corpus) -> F
 
 
 def kept_tagger(run: Run) -> Path | None:
-    """The earlier model's, unless the new run has another recipe or says what to do with --tagger_dataset."""
-    if run.corpus.task.per_token or "tagger_dataset" in run.record["arguments"] or not _earlier_metrics(run.spec):
+    """The teacher's or the earlier model's, unless the new run has another recipe or a --tagger_dataset."""
+    if run.corpus.task.per_token or "tagger_dataset" in run.record["arguments"]:
+        return None
+    if teacher := run.record["arguments"].get("teacher"):
+        return find_tagger(teacher)
+    if not _earlier_metrics(run.spec):
         return None
     # A model on the Hub has no record of its recipe.
     recipe = read_record(Path(run.spec.source)).get("recipe", run.record["recipe"])

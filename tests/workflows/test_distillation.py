@@ -39,6 +39,35 @@ def test_the_student_learns_the_teachers_scores_and_sees_no_held_out_post(tiny_e
     assert np.corrcoef(scores)[0, 1] > 0.5
 
 
+def test_a_student_learns_the_spans_that_its_teacher_marks(tiny_encoder, tmp_path, monkeypatch):
+    teacher, student = tmp_path / "teacher", tmp_path / "student"
+    train("hate_spans", teacher, "--model", tiny_encoder, *TEACHER_FLAGS.split())
+    lessons, trainer = [], distillation.HateTrainer
+    monkeypatch.setattr(distillation, "HateTrainer", lambda *given, **more: lessons.extend(given[2]) or trainer(*given))
+    main(["distill", str(teacher), "--output_dir", str(student), *STUDENT_FLAGS.split()])
+
+    def marked(model):
+        rows = hftools.load(model).predict(lesson["text"] for lesson in lessons)
+        return {(post, span["start"], span["end"]) for post, row in enumerate(rows) for span in row["spans"]}
+
+    taught = {(post, span["start"], span["end"]) for post, row in enumerate(lessons) for span in row["spans"]}
+    assert taught == marked(teacher)
+    assert len(taught & marked(student)) > len(taught) / 3
+
+
+def test_a_student_keeps_its_teachers_cleaning_hardening_tagger_and_audit(tiny_encoder, tiny_tagger, tmp_path):
+    teacher, student = tmp_path / "teacher", tmp_path / "student"
+    train("moderation", teacher, "--model", tiny_encoder, "--num_train_epochs", 1, "--squeeze_letters", "false")
+    shutil.copytree(tiny_tagger, teacher / "spans")
+    main(["distill", str(teacher), "--output_dir", str(student), "--fragments", "10", "--num_train_epochs", "1"])
+
+    metrics = metrics_of(student)
+    assert metrics["cleaning"] == metrics_of(teacher)["cleaning"]
+    assert any("disguise" in note for note in metrics["data"]["notes"])
+    assert hftools.load(student).tagger
+    assert (student / "audit.json").is_file()
+
+
 def test_a_teacher_with_other_labels_is_refused(tiny_encoder, tmp_path):
     with pytest.raises(SystemExit, match="The teacher's labels are HOF, NOT"):
         main(["distill", str(tiny_encoder), "--label_column", "class", "--output_dir", str(tmp_path)])
