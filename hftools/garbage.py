@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Importing torch, or reading a large file, makes a million lasting objects, which it would walk many times."""
-    was_enabled = gc.isenabled()
+    """Importing torch, or reading or scoring many posts, makes a million objects, which it would walk many times."""
+    if not gc.isenabled():
+        yield  # Whoever turned it off turns it on, also from another thread.
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -20,6 +20,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipe
 import hftools
 from hftools.console import quiet_libraries
 from hftools.data.posts import read_posts
+from hftools.inference.network import Batch
+from hftools.inference.onnx_runtime import GRAPH_FILE, open_export
+from hftools.inference.predictors import predictor_for
 from hftools.inference.torch_runtime import best_device, has_bf16
 from hftools.reporting.summary import text_table
 
@@ -83,6 +86,30 @@ def plain_onnx(model: str, folder: Path) -> Score:
     return score
 
 
+class OpenVinoRuntime:
+    """An export's graph on OpenVINO, with a batch for each core at a time."""
+
+    def __init__(self, export: Path, tokens_per_batch: int) -> None:
+        import openvino
+
+        compiled = openvino.compile_model(export / GRAPH_FILE, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
+        self.queue, self.tokens_per_batch = openvino.AsyncInferQueue(compiled), tokens_per_batch
+
+    def run(self, batches: Iterable[Batch]) -> list[np.ndarray]:
+        logits: dict[int, np.ndarray] = {}
+        self.queue.set_callback(lambda request, number: logits.update({number: request.output_tensors[0].data.copy()}))
+        for number, batch in enumerate(batches):
+            self.queue.start_async(list(batch), number)
+        self.queue.wait_all()
+        return [logits[number] for number in sorted(logits)]
+
+
+def on_openvino(export: Path) -> Score:
+    network = open_export(export)
+    network.runtime = OpenVinoRuntime(export, network.runtime.tokens_per_batch)
+    return predictor_for(network).predict
+
+
 def command_seconds(model: str, texts: list[str], folder: Path) -> float:
     """`hftools predict`, from the start of the process to its end."""
     posts = folder / "posts.jsonl"
@@ -102,6 +129,7 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=3, help="each rate is the median of this many")
     parser.add_argument("--plain_onnx", action="store_true", help="add a plain dynamic-int8 export as a peer")
+    parser.add_argument("--openvino", type=Path, metavar="EXPORT", help="add it on OpenVINO, which you must install")
     flags = parser.parse_args()
     quiet_libraries()
     source = [post.text for post in read_posts(flags.file)]
@@ -114,6 +142,8 @@ def main() -> None:
             peers[f"pipeline, {str(dtype).removeprefix('torch.')}, batch {size}"] = score
         if flags.plain_onnx:
             peers["plain int8 ONNX, sorted"] = plain_onnx(flags.model, Path(scratch))
+        if flags.openvino:
+            peers["the export on OpenVINO"] = on_openvino(flags.openvino)
         rounds = []
         # In turns, so that a slow minute of the machine falls on every contender.
         for _ in range(flags.rounds):

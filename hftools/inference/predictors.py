@@ -13,6 +13,7 @@ from hftools.data.schema import Task
 from hftools.data.spans import tags_to_spans
 from hftools.errors import UserError
 from hftools.files.chunks import bounded_chunks
+from hftools.garbage import collector_paused
 from hftools.inference.network import PLAINLY_HARMLESS, Network
 from hftools.tasks.tagging import TokenLogits
 
@@ -65,6 +66,7 @@ class Classifier:
         probabilities = self.probabilities(texts)
         return self.decide(probabilities), probabilities
 
+    @collector_paused()
     def predict(self, texts: str | Iterable[str]) -> list[dict[str, Any]]:
         """For each post, its `prediction` (a list of labels when several may hold) and `scores`.
 
