@@ -17,6 +17,10 @@ from hftools.reporting.summary import text_table
 CLASSES = {"0": "hate", "1": "offensive", "2": "neither"}
 SIZES = [1, 1000, 100_000]
 API = "import csv, sys, hftools; hftools.load(sys.argv[1]).predict(row[0] for row in csv.reader(open(sys.argv[2])))"
+TRAIN_API = (
+    "import sys, hftools, pandas; posts = pandas.read_csv(sys.argv[1]); "
+    "hftools.train('davidson', posts, model='tfidf-dnn', num_train_epochs=1, output_dir=sys.argv[2])"
+)
 
 
 def write_posts(path: Path, source: list[tuple[str, str]], count: int) -> Path:
@@ -69,16 +73,24 @@ def main() -> None:
         rows.append(measure("export", 0, *hftools, "export", run, export))
         for size in [*SIZES, 1_000_000]:
             rows.append(measure("predict", size, *hftools, "predict", run, files[size]))
+            picks = ["--top", 500, "--output", folder / f"picks{size}.csv"]
+            rows.append(measure("suggest", size, *hftools, "suggest", run, files[size], *picks))
         for size in SIZES:
             rows.append(measure("predict, exported", size, *hftools, "predict", export, files[size]))
             rows.append(measure("load().predict", size, "-c", API, run, files[size]))
             rows.append(measure("evaluate", size, *hftools, "evaluate", run, files[size]))
         for size in SIZES[1:]:
             rows.append(measure("audit", size, *hftools, "audit", run, "--no_suite", "--file", files[size]))
-        for size in SIZES[1:]:
+            calibrated = ["--output_dir", folder / f"calibrated{size}"]
+            rows.append(measure("calibrate", size, *hftools, "calibrate", run, files[size], *calibrated))
+            rows.append(measure("hftools.train", size, "-c", TRAIN_API, files[size], folder / f"api{size}"))
+            train("train, three trials", size, files[size], "--trials", "3")
+            train("train, refit", size, files[size], "--refit")
             train("train, two folds", size, files[size], "--folds", "2")
             folds, doubts = folder / f"train, two folds{size}", folder / f"doubts{size}.csv"
             rows.append(measure("review", size, *hftools, "review", folds, files[size], "--output", doubts))
+        for size in SIZES:
+            rows.append(measure("predict, two folds", size, *hftools, "predict", folds, files[size]))
         rows.append(measure("compare", 5000, *hftools, "compare", run, folder / "train, augmented25000"))
     print(text_table(rows))
 

@@ -48,7 +48,7 @@ class Client:
     """One connection. An HTTP library would take a good share of the cores that the server needs."""
 
     @classmethod
-    async def connect(cls, port: int) -> "Client":
+    async def connect(cls, port: int) -> Client:
         return cls(*await asyncio.open_connection(HOST, port))
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -99,7 +99,7 @@ async def load(port: int, texts: list[str], clients: int, seconds: float, check:
             index = next(turns) % len(texts)
             try:
                 status, body = await client.ask(texts[index])
-            except (OSError, EOFError):
+            except OSError, EOFError:
                 statuses["unanswered"] += 1
                 return
             statuses[str(status)] += 1

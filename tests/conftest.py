@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from hftools.console import quiet_libraries
 
+# The tests' Hub is on loopback, so a long wait that was set for the real one does not apply.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "10"
 quiet_libraries()
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -83,7 +83,7 @@ class Augmentation:
         return list(dict.fromkeys(name for name in names if name not in ("", "none")))
 
 
-def augment(corpus: "Corpus", settings: Augmentation, seed: int) -> "Corpus":
+def augment(corpus: Corpus, settings: Augmentation, seed: int) -> Corpus:
     """The corpus with more training posts, and a note that counts them. The other splits stay as they are."""
     if not settings.methods or not settings.augment_share:
         return corpus
@@ -131,7 +131,7 @@ def _check_methods(methods: Sequence[str]) -> None:
         )
 
 
-def _new_rows(rows: list[Row], corpus: "Corpus", settings: Augmentation, random: Random) -> Iterator[tuple[str, Row]]:
+def _new_rows(rows: list[Row], corpus: Corpus, settings: Augmentation, random: Random) -> Iterator[tuple[str, Row]]:
     mentions = (
         _mention_rows(corpus, len(rows) * settings.augment_share, random) if "identity" in settings.methods else []
     )
@@ -209,7 +209,7 @@ def _minority(rows: list[Row], task: Task, labels: list[str]) -> list[Row]:
     return [row for row, target in zip(rows, targets, strict=True) if target != largest]
 
 
-def _mention_rows(corpus: "Corpus", copies: float, random: Random) -> list[Row]:
+def _mention_rows(corpus: Corpus, copies: float, random: Random) -> list[Row]:
     if corpus.task.harmless_target(corpus.labels) is None:
         raise UserError(
             f"--augment identity needs a label that means harmless, such as NOT or nothate, but the labels are "

@@ -20,7 +20,7 @@ HARMLESS_PER_ATTACK = 2
 MENTIONS_CREDIT = "It also learnt sentences that name a group, which are model-written and model-labelled"
 
 
-def group_mentions(corpus: "Corpus", count: int, random: Random) -> list[tuple[str, Any]]:
+def group_mentions(corpus: Corpus, count: int, random: Random) -> list[tuple[str, Any]]:
     """`count` harmless sentences, then attacks, each with its target."""
     count, harmless = min(count, MAX_HARMLESS), corpus.task.harmless_target(corpus.labels)
     posts = [(text, harmless) for text in islice(harmless_sentences(random), count)]
@@ -32,7 +32,7 @@ def group_mentions(corpus: "Corpus", count: int, random: Random) -> list[tuple[s
     return posts
 
 
-def _hateful_target(corpus: "Corpus") -> Any:
+def _hateful_target(corpus: Corpus) -> Any:
     names = [label for name in COVER_HATE if (label := match_label(name, corpus.labels))]
     if not names or corpus.task.per_token:
         return None

@@ -54,7 +54,7 @@ class Description:
     def attribution(self) -> str:
         return f"{self.credit}, {self.terms}" if self.terms else self.credit
 
-    def updated(self, settings: Mapping[str, Any], folder: Path | None) -> "Description":
+    def updated(self, settings: Mapping[str, Any], folder: Path | None) -> Description:
         """With these keys on top. Files that they name are in `folder`."""
         own = parse_settings(settings, _PARSERS | PARSERS)
         own = {key: value for key, value in own.items() if key not in PARSERS}
@@ -108,7 +108,7 @@ def _splits(value: Any) -> dict[str, list[File]]:
 def _weight(value: Any) -> float:
     try:
         weight = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         weight = math.nan
     if not 0 < weight <= MAX_WEIGHT:
         raise UserError(f"expected a number above 0 and at most {MAX_WEIGHT}, but found {shown(value)}.")

@@ -22,7 +22,7 @@ class Example(NamedTuple):
     group: str = ""
     unknown: frozenset[str] = frozenset()
 
-    def with_target(self, target: Any, unknown: frozenset[str] = frozenset()) -> "Example":
+    def with_target(self, target: Any, unknown: frozenset[str] = frozenset()) -> Example:
         return Example(self.id, self.text, target, self.row, self.split, self.group, unknown)
 
 
@@ -55,7 +55,7 @@ class Labelled:
     def spellings(self) -> set[str]:
         return {name for example in self.examples for name in self.names_in(example)}
 
-    def renamed(self, names: dict[str, str]) -> "Labelled":
+    def renamed(self, names: dict[str, str]) -> Labelled:
         if all(old == new for old, new in names.items()):
             return self
         unknowns = {
@@ -67,7 +67,7 @@ class Labelled:
         declared = list(dict.fromkeys(names.get(name, name) for name in self.declared))
         return replace(self, examples=examples, declared=declared)
 
-    def noting(self, count: int, what: str) -> "Labelled":
+    def noting(self, count: int, what: str) -> Labelled:
         """With a note for the user, if there is anything to count."""
         return replace(self, notes=[*self.notes, f"{self.path.name}: {what}: {count:,}."]) if count else self
 

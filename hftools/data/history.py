@@ -33,7 +33,7 @@ class History:
     def seen(self) -> frozenset[str]:
         return self.learnt | self.validated | self.tested
 
-    def __or__(self, other: "History") -> "History":
+    def __or__(self, other: History) -> History:
         learnt = self.learnt | other.learnt
         validated, tested = self.validated | other.validated, self.tested | other.tested
         unlisted, suggested = self.unlisted + other.unlisted, self.suggested | other.suggested
@@ -52,7 +52,7 @@ class History:
     def preferred(self, split: str, items: list[Item]) -> set[str]:
         return keys_among(items, self.tested if split == "test" else self.validated)
 
-    def presuming(self, run: UnlistedRun, suspects: list[Item], held_out: "History") -> "History":
+    def presuming(self, run: UnlistedRun, suspects: list[Item], held_out: History) -> History:
         """With all `suspects` as learnt by this run, but for those that it is known to have held out."""
         learnt = hashes(item.key for item in suspects) - held_out.tested - held_out.validated
         others = replace(self, unlisted=[other for other in self.unlisted if other is not run])

@@ -108,7 +108,7 @@ def as_list(cell: Any) -> list[Any] | None:
             try:
                 cell = parse(cell.strip())
                 break
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
                 continue
     return cell if isinstance(cell, list) else None
 

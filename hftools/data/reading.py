@@ -39,7 +39,7 @@ class Reading:
         options = TableOptions.from_flags(self.text_column, self.id_column, None, self.encoding, self.where)
         return replace(options, column_names=tuple(self.column_names))
 
-    def updated(self, settings: Mapping[str, Any]) -> "Reading":
+    def updated(self, settings: Mapping[str, Any]) -> Reading:
         """With these settings on top. Naming other label columns sets aside what was said of the old ones."""
         new = parse_settings(settings, PARSERS)
         if new.get("label_column") and new.get("annotator_columns"):

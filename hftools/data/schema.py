@@ -33,7 +33,7 @@ class _Implementation:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, instance: object, owner: type) -> "Task":
+    def __get__(self, instance: object, owner: type) -> Task:
         task = getattr(import_module("hftools.tasks"), self.name)
         setattr(owner, self.name, task)
         return task
@@ -56,7 +56,7 @@ class Task(str):
     encoder_settings: ClassVar[dict[str, float]]  # For a recipe that states none for this task.
 
     @staticmethod
-    def named(name: str) -> "Task":
+    def named(name: str) -> Task:
         return getattr(Task, name.upper())
 
     @property
@@ -92,24 +92,24 @@ class Task(str):
     def output_names(self, labels: Sequence[str]) -> list[str]: ...
 
     @abstractmethod
-    def examples(self, tokens: Any, targets: Sequence[Any], outputs: list[str]) -> list[tuple[list[int], "ndarray"]]:
+    def examples(self, tokens: Any, targets: Sequence[Any], outputs: list[str]) -> list[tuple[list[int], ndarray]]:
         """The token ids and the target of each window to learn from."""
 
     # Loss
 
     @abstractmethod
-    def class_weights(self, targets: Sequence[Any], power: float) -> "ndarray | None": ...
+    def class_weights(self, targets: Sequence[Any], power: float) -> ndarray | None: ...
 
     @abstractmethod
-    def cross_entropy(self, logits: "Tensor", targets: "Tensor", weights: Any = None, smoothing: float = 0) -> "Tensor":
+    def cross_entropy(self, logits: Tensor, targets: Tensor, weights: Any = None, smoothing: float = 0) -> Tensor:
         """Not reduced. `targets` may be a teacher's probabilities."""
 
-    def loss(self, logits: "Tensor", targets: "Tensor", weights: Any = None, smoothing: float = 0) -> "Tensor":
+    def loss(self, logits: Tensor, targets: Tensor, weights: Any = None, smoothing: float = 0) -> Tensor:
         """A mean over posts, so that splitting a batch between processes changes nothing."""
         return self.cross_entropy(logits, targets, weights, smoothing).mean()
 
     @abstractmethod
-    def accuracy(self, logits: "Tensor", targets: "Tensor") -> "Tensor": ...
+    def accuracy(self, logits: Tensor, targets: Tensor) -> Tensor: ...
 
     # Calibration
 
@@ -120,32 +120,32 @@ class Task(str):
     # Decoding
 
     @abstractmethod
-    def join_windows(self, tokens: Any, logits: list["ndarray"], harmless: Callable[[], int], width: int) -> Any:
+    def join_windows(self, tokens: Any, logits: list[ndarray], harmless: Callable[[], int], width: int) -> Any:
         """Each post's logits, from those of its windows. `width` is the number of outputs."""
 
     @abstractmethod
-    def probabilities(self, logits: "ndarray") -> "ndarray": ...
+    def probabilities(self, logits: ndarray) -> ndarray: ...
 
     @abstractmethod
-    def logits_of(self, probabilities: "ndarray") -> "ndarray":
+    def logits_of(self, probabilities: ndarray) -> ndarray:
         """Logits that give these probabilities."""
 
     @abstractmethod
-    def decide(self, probabilities: "ndarray", labels: Sequence[str], thresholds: Any = None) -> "ndarray":
+    def decide(self, probabilities: ndarray, labels: Sequence[str], thresholds: Any = None) -> ndarray:
         """Targets, by the stock pipelines' rules. A label with a threshold is given when it reaches it."""
 
     @abstractmethod
-    def margins(self, logits: "ndarray") -> "ndarray":
+    def margins(self, logits: ndarray) -> ndarray:
         """How far each decision's logits are from another decision."""
 
     @abstractmethod
-    def any_of(self, probabilities: "ndarray") -> "ndarray":
+    def any_of(self, probabilities: ndarray) -> ndarray:
         """The score of several labels taken as one."""
 
     # Scores
 
     @abstractmethod
-    def tallies(self, scored: Any) -> dict[str, "ndarray"]:
+    def tallies(self, scored: Any) -> dict[str, ndarray]:
         """What each post adds to the headline score."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +13,13 @@ from hftools.data.duplicates import digest
 from hftools.data.labels import harmless_label
 from hftools.data.near_duplicates import DistinctPosts, words_of
 
-Post = TypeVar("Post")
-
 CANDIDATES_PER_PICK = 4
 # How much a post's likeness to one already picked counts against it, beside its rank by uncertainty.
 SIMILARITY_PENALTY = 2.0
 MAX_AIM = 3.0
 
 
-class Candidate(NamedTuple, Generic[Post]):
+class Candidate[Post](NamedTuple):
     """`certainty` is how far the post's log-odds for one label are from those aimed at."""
 
     certainty: float
@@ -29,7 +27,7 @@ class Candidate(NamedTuple, Generic[Post]):
     post: Post
 
 
-class Shortlist(Generic[Post]):
+class Shortlist[Post]:
     """The least certain posts for one label. Near-duplicates stay out, or one bot's posts would fill it."""
 
     def __init__(self, size: int) -> None:
@@ -53,7 +51,7 @@ class Shortlist(Generic[Post]):
         return sorted(self.candidates, key=lambda candidate: candidate.certainty)[: self.size]
 
 
-class Selector(Generic[Post]):
+class Selector[Post]:
     """Picks `count` posts, of which `random_count` are a uniform sample of the distinct posts offered."""
 
     def __init__(self, labels: Sequence[str], count: int, random_count: int, seed: int) -> None:
@@ -92,7 +90,7 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(clipped) - np.log1p(-clipped)
 
 
-def in_varied_order(shortlists: list[list[Candidate[Post]]]) -> Iterator[Candidate[Post]]:
+def in_varied_order[Post](shortlists: list[list[Candidate[Post]]]) -> Iterator[Candidate[Post]]:
     """Maximal marginal relevance. The labels take turns, so a rare one gets as many picks as a common one."""
     candidates = [candidate for shortlist in shortlists for candidate in shortlist]
     index = SimilarityIndex([candidate.words for candidate in candidates])

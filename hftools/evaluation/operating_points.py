@@ -136,7 +136,7 @@ def rates_at(present: np.ndarray, scores: np.ndarray, threshold: float) -> dict[
     return {name: value.item() for name, value in _rates((flagged & present).sum(), flagged.sum(), present).items()}
 
 
-def _rates(hits: np.ndarray, flagged: np.ndarray, present: np.ndarray) -> dict[str, np.ndarray]:
+def _rates(hits: Any, flagged: Any, present: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "precision": ratio(hits, flagged),
         "recall": ratio(hits, present.sum()),

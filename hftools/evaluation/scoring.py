@@ -87,7 +87,7 @@ class Scored:
             raise UserError(f"{path} is not a run's predictions ({error}). Train that run again.") from None
 
 
-def score_split(predictor: Any, split: "Dataset") -> Scored:
+def score_split(predictor: Any, split: Dataset) -> Scored:
     """Run a classifier or tagger from `hftools.load` over a labelled split."""
     task, columns = predictor.task, split.with_format(None)[:]
     predicted, probabilities = predictor.answers(columns["text"])

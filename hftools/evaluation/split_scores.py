@@ -86,13 +86,15 @@ def strict_span_f1(gold: list[list[str]], predicted: list[list[str]]) -> float:
 
 def span_scores(predictions: list[list[Span]], references: list[list[Span]], texts: list[str]) -> dict:
     words = [split_words(text) for text in texts]
-    gold_tags = list(map(spans_to_tags, words, references))
+    gold_tags = list(map(spans_to_tags, words, references, strict=True))
 
     def tally(spans: list[list[Span]]) -> Tallies:
-        return character_tallies(references, spans) | tag_tallies(gold_tags, list(map(spans_to_tags, words, spans)))
+        return character_tallies(references, spans) | tag_tallies(
+            gold_tags, list(map(spans_to_tags, words, spans, strict=True))
+        )
 
     tallies = tally(predictions)
-    predicted_tags = list(map(spans_to_tags, words, predictions))
+    predicted_tags = list(map(spans_to_tags, words, predictions, strict=True))
     return {
         "examples": len(texts),
         "spanless_posts": int(tallies["spanless"].sum()),

@@ -18,7 +18,7 @@ def select(scored: Scored, indices: Sequence[int]) -> Scored:
     return replace(scored, **chosen)
 
 
-def measure_with_sources(scored: Scored, split: "Dataset") -> dict[str, Any]:
+def measure_with_sources(scored: Scored, split: Dataset) -> dict[str, Any]:
     """The split's scores and, if it has several sources, those of each under `by_source`."""
     positions = defaultdict(list)
     for index, source in enumerate(split["source"][:] if "source" in split.column_names else []):

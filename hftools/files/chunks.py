@@ -1,12 +1,10 @@
 """Rows in groups of a bounded size, so that memory does not grow with the file."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 
-def bounded_chunks(
+def bounded_chunks[Item](
     items: Iterable[Item], length: Callable[[Item], int], most_items: int, most_characters: int
 ) -> Iterator[list[Item]]:
     chunk: list[Item] = []

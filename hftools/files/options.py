@@ -32,7 +32,7 @@ class TableOptions:
         column_names: str | None = None,
         encoding: str | None = None,
         where: Sequence[str] | None = None,
-    ) -> "TableOptions":
+    ) -> TableOptions:
         """From the flags as they are typed: `a,b` for the names, and `COLUMN=VALUE` for each condition."""
         names = tuple(name.strip() for name in column_names.split(",")) if column_names else ()
         return cls(text_column, id_column, names, encoding, tuple(map(_condition, where or ())))

@@ -43,7 +43,7 @@ class Table:
         # JSON has no header, so its columns are the keys that its first rows use.
         self.columns = self.columns or list(dict.fromkeys(key for row in self.head for key in row.values))
 
-    def with_rows(self, rows: Iterator[Row], columns: Sequence[str] = ()) -> "Table":
+    def with_rows(self, rows: Iterator[Row], columns: Sequence[str] = ()) -> Table:
         """Other rows from the same file. The options and the list of notes are shared."""
         return replace(self, columns=list(columns), rows=rows)
 

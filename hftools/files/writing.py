@@ -99,7 +99,7 @@ def _arrow_type(cells: list[Any]) -> Any:
 
     try:
         kind = pa.array(cells).type
-    except (pa.ArrowException, OverflowError, UnicodeEncodeError):
+    except pa.ArrowException, OverflowError, UnicodeEncodeError:
         return pa.string()
     return pa.string() if pa.types.is_null(kind) or pa.types.is_nested(kind) else kind
 
@@ -112,5 +112,5 @@ def _arrow_array(name: str, cells: list[Any], kind: Any) -> Any:
     try:
         # Told that a column holds integers, Arrow would cut 1.5 to 1. A cast refuses to.
         return pa.array(cells).cast(kind) if pa.types.is_integer(kind) else pa.array(cells, kind)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         raise UserError(f"The column {name!r} changes its type midway. Write JSON Lines or CSV.") from None

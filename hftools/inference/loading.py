@@ -28,7 +28,7 @@ def refuse_unless_checkpoint(source: str) -> None:
 
 def load(
     model: str | os.PathLike[str], trust_remote_code: bool = False, *, device: str | None = None, fp32: bool = False
-) -> "Predictor":
+) -> Predictor:
     """A predictor for a folder or Hub id. `fp32` turns off bf16, which is used where the hardware has it."""
     from hftools.inference.predictors import paired
 
@@ -85,7 +85,7 @@ def find_screen(model: str | os.PathLike[str]) -> Path | None:
     return inside if Path(model, EXPORT_FILE).is_file() and (inside / EXPORT_FILE).is_file() else None
 
 
-def open_screen(export: Path, model: "Predictor") -> "Screen":
+def open_screen(export: Path, model: Predictor) -> Screen:
     from hftools.inference.predictors import Classifier
     from hftools.inference.screening import Screen
 
@@ -95,7 +95,7 @@ def open_screen(export: Path, model: "Predictor") -> "Screen":
     return Screen(model, student, json.loads((export / SCREEN_FOLDER / EXPORT_FILE).read_bytes())["screen_level"])
 
 
-def load_alone(model: str | os.PathLike[str], trust_remote_code: bool, device: str | None, fp32: bool) -> "Predictor":
+def load_alone(model: str | os.PathLike[str], trust_remote_code: bool, device: str | None, fp32: bool) -> Predictor:
     from hftools.inference.predictors import Classifier, predictor_for
 
     folder = Path(model).expanduser()

@@ -39,7 +39,7 @@ class Signature:
     split_special_tokens: bool
 
     @classmethod
-    def of(cls, task: Task, config: Any, tokenizer: Any) -> "Signature":
+    def of(cls, task: Task, config: Any, tokenizer: Any) -> Signature:
         """Read it from a transformers config and tokenizer."""
         limit = tokenizer.model_max_length
         return cls(

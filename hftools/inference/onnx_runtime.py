@@ -26,8 +26,7 @@ class OnnxRuntime:
     def __init__(self, graph: Path, tokens_per_batch: int) -> None:
         onnxruntime.disable_telemetry_events()
         self.graph, self.tokens_per_batch = graph, tokens_per_batch
-        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.cores = int(os.environ.get("OMP_NUM_THREADS") or available)
+        self.cores = int(os.environ.get("OMP_NUM_THREADS") or os.process_cpu_count() or 1)
         self.session = cache(self.open_session)
         self.pool = ThreadPoolExecutor(self.cores)
 

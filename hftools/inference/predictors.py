@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +17,12 @@ from hftools.garbage import collector_paused
 from hftools.inference.network import PLAINLY_HARMLESS, Network
 from hftools.tasks.tagging import TokenLogits
 
-Item = TypeVar("Item")
-
-
 # Enough to batch by length well, and few enough to keep memory flat.
 CHUNK_POSTS = 4096
 CHUNK_CHARACTERS = 2_000_000
 
 
-def in_chunks(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_chunks[Item](items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
     return bounded_chunks(items, length, CHUNK_POSTS, CHUNK_CHARACTERS)
 
 
@@ -50,7 +47,7 @@ class Classifier:
     labels: list[str]
     score: Callable[[list[str]], np.ndarray] = field(repr=False)
     thresholds: dict[str, float]
-    tagger: "Tagger | None" = None
+    tagger: Tagger | None = None
     # A scikit-learn model has none.
     network: Network | None = field(default=None, repr=False)
 

@@ -2,16 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 def process_count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
-def sharded(work: Callable[[Sequence[str]], Iterable[Result]], texts: Sequence[str]) -> list[Result]:
+def sharded[Result](work: Callable[[Sequence[str]], Iterable[Result]], texts: Sequence[str]) -> list[Result]:
     """Every process gets every post's result, once and in order, having computed only its own share."""
     processes = process_count()
     if processes == 1:

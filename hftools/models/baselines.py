@@ -1,6 +1,7 @@
 """The scikit-learn classifiers on TF-IDF, saved without pickle."""
 
 import json
+import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import skops.io
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
@@ -22,6 +24,7 @@ from hftools.data.schema import UNKNOWN, Task
 from hftools.errors import UserError
 from hftools.evaluation.tallies import indicators
 from hftools.models.names import BASELINE_FILE
+from hftools.models.old_forests import add_missing_settings
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.words import Vocabulary, count_words, word_tokenizer
 
@@ -76,9 +79,12 @@ class Baseline:
         """Open a saved baseline, refusing any type that `save` does not write."""
         folder = Path(folder)
         try:
-            fitted = skops.io.load(folder / BASELINE_FILE, trusted=_TRUSTED_TYPES)
+            with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+                fitted = skops.io.load(folder / BASELINE_FILE, trusted=_TRUSTED_TYPES)
         except (UntrustedTypesFoundException, zipfile.BadZipFile) as error:
             raise UserError(f"{folder / BASELINE_FILE} is not a model that hftools saved: {error}") from error
+        for estimator in fitted["estimators"]:
+            add_missing_settings(estimator)
         config = json.loads((folder / "config.json").read_bytes())
         task = Task.named(config["problem_type"].removesuffix("_classification"))
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -91,12 +97,12 @@ def majority(by_estimator: np.ndarray, task: Task, labels: list[str]) -> np.ndar
     return (votes + by_estimator.mean(0)) / (len(by_estimator) + 1)
 
 
-def refuse_unknown_labels(name: str, corpus: "Corpus") -> None:
+def refuse_unknown_labels(name: str, corpus: Corpus) -> None:
     if (np.array(corpus.splits["train"][corpus.task.column][:]) == UNKNOWN).any():
         raise UserError(f"{name} cannot learn from posts with unknown labels, and this data has some. Try tfidf-lr.")
 
 
-def fit_baseline(name: str, cleaning: Cleaning, corpus: "Corpus", seed: int) -> Baseline:
+def fit_baseline(name: str, cleaning: Cleaning, corpus: Corpus, seed: int) -> Baseline:
     """Fit `tfidf-knn`, `tfidf-forest` or `tfidf-vote` on the training split."""
     train = corpus.splits["train"]
     texts, targets = train["text"][:], np.array(train[corpus.task.column][:])

@@ -82,7 +82,7 @@ def _original_verdict(run: Path, thresholds: dict[str, float]) -> str | None:
     try:
         point = json.loads((run / "metrics.json").read_bytes())["operating_point"]
         return summary.operating_point_verdict(point) if point["thresholds"] == thresholds else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

@@ -48,7 +48,7 @@ P = ParamSpec("P")
 Curves = dict[str, tuple[Sequence[float], Sequence[float]]]
 
 
-def chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, Markup]:
+def chart[**P](draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, Markup]:
     """Turn a function that draws on axes into one that returns the picture."""
 
     @wraps(draw)

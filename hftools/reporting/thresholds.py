@@ -44,7 +44,7 @@ def _table(present: np.ndarray, scores: np.ndarray, in_use: float | None) -> Thr
     for threshold in thresholds:
         flagged, caught = (scores >= threshold).sum(), (scores[present] >= threshold).sum()
         counts = (flagged, caught, present.sum() - caught, flagged - caught)
-        precision = score_on(flagged, float(ratio(caught, flagged)))
+        precision = score_on(int(flagged), float(ratio(caught, flagged)))
         rows.append([f"{threshold:.4g}", *(f"{count:,}" for count in counts), precision])
     row_in_use = None if in_use is None else thresholds.index(in_use) + 1
     return ThresholdTable(len(present), int(present.sum()), rows, row_in_use)

@@ -18,7 +18,7 @@ class TimedProtocol(HttpToolsProtocol):
         super().connection_made(transport)
         self.start_timer()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self.header_bytes is not None:
             self.header_bytes += len(data)
         super().data_received(data)

@@ -50,14 +50,14 @@ class MultiLabel(Classification):
         positives = table.clip(min=0).sum(0).clip(min=1)
         return (((table != UNKNOWN).sum(0) - positives).clip(min=1) / positives) ** power
 
-    def cross_entropy(self, logits: "Tensor", targets: "Tensor", weights: Any = None, smoothing: float = 0) -> "Tensor":
+    def cross_entropy(self, logits: Tensor, targets: Tensor, weights: Any = None, smoothing: float = 0) -> Tensor:
         from torch.nn.functional import binary_cross_entropy_with_logits
 
         smoothed = targets.float() * (1 - smoothing) + smoothing / 2
         losses = binary_cross_entropy_with_logits(logits, smoothed, pos_weight=weights, reduction="none")
         return losses * (targets != UNKNOWN)
 
-    def accuracy(self, logits: "Tensor", targets: "Tensor") -> "Tensor":
+    def accuracy(self, logits: Tensor, targets: Tensor) -> Tensor:
         return (((logits > 0) == (targets > 0.5)) | (targets == UNKNOWN)).all(-1).float().mean()
 
     def calibrate(self, logits: np.ndarray, gold: np.ndarray, can_shift: bool) -> Calibration:

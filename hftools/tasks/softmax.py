@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 class SoftmaxTask(Task):
     exclusive = True
 
-    def cross_entropy(self, logits: "Tensor", targets: "Tensor", weights: Any = None, smoothing: float = 0) -> "Tensor":
+    def cross_entropy(self, logits: Tensor, targets: Tensor, weights: Any = None, smoothing: float = 0) -> Tensor:
         from torch.nn.functional import cross_entropy
 
         return cross_entropy(logits.movedim(-1, 1), targets, weights, reduction="none", label_smoothing=smoothing)
 
-    def accuracy(self, logits: "Tensor", targets: "Tensor") -> "Tensor":
+    def accuracy(self, logits: Tensor, targets: Tensor) -> Tensor:
         targets = targets.argmax(-1) if targets.is_floating_point() else targets
         return (logits.argmax(-1) == targets).sum() / (targets != IGNORED).sum().clamp(min=1)
 

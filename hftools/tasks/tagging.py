@@ -77,7 +77,7 @@ class Tagging(SoftmaxTask):
     def class_weights(self, targets: Sequence[Any], power: float) -> None:
         """None, because the threshold is fitted afterwards."""
 
-    def loss(self, logits: "Tensor", targets: "Tensor", weights: Any = None, smoothing: float = 0) -> "Tensor":
+    def loss(self, logits: Tensor, targets: Tensor, weights: Any = None, smoothing: float = 0) -> Tensor:
         """Cross-entropy plus soft F1. Alone, cross-entropy is unsure of every rude word, and no threshold suits all."""
         counted, gold = targets != IGNORED, targets > 0
         losses = self.cross_entropy(logits, targets, weights, smoothing).sum(1) / counted.sum(1).clamp(min=1)

@@ -17,7 +17,7 @@ COMMON_EMOJI = (
 )
 
 
-def add_emoji(tokenizer: "PreTrainedTokenizerFast", model: "PreTrainedModel") -> None:
+def add_emoji(tokenizer: PreTrainedTokenizerFast, model: PreTrainedModel) -> None:
     """Give each common emoji that is unknown a token, whose row starts as the mean of its name's rows."""
     import torch
 

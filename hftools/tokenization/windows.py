@@ -89,7 +89,7 @@ class Windower:
 def pad(rows: Sequence[Sequence[int] | np.ndarray], value: int, multiple: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """The rows filled out on the right, and the mask of what is real. An empty row reads as one `value`."""
     lengths = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
-    mask = np.arange(-(-max(lengths.max(), 1) // multiple) * multiple) < lengths[:, None]
+    mask = np.arange(-(-lengths.max(initial=1) // multiple) * multiple) < lengths[:, None]
     padded = np.full(mask.shape, value, dtype=np.int64)
     padded[mask] = np.concatenate(rows) if isinstance(rows[0], np.ndarray) else list(chain.from_iterable(rows))
     mask[:, 0] = True  # Attention over nothing at all would spread over the padding, or give NaN.

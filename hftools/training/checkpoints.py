@@ -27,7 +27,7 @@ def step_of(checkpoint: Path) -> int:
 def is_whole(checkpoint: Path) -> bool:
     try:
         return bool(json.loads((checkpoint / STATE_FILE).read_bytes()))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -58,7 +58,7 @@ def run_ranks(torchrun_flags: list[str]) -> None:
     script = ["--module", module.name] if module else [sys.argv[0]]
     try:
         run(get_args_parser().parse_args([*torchrun_flags, *script, *sys.argv[1:]]))
-    except (ChildFailedError, SignalException):
+    except ChildFailedError, SignalException:
         sys.exit(1)  # The ranks have said why.
     sys.exit(0)
 

@@ -20,7 +20,7 @@ def saved_metrics(source: str) -> dict[str, Any]:
     try:
         path = folder / METRICS_FILE if folder.exists() else Path(hf_hub_download(source, METRICS_FILE))
         metrics = json.loads(path.read_bytes())
-    except (HTTPError, OSError, ValueError):
+    except HTTPError, OSError, ValueError:
         return {}
     return metrics if isinstance(metrics, dict) and {"task", "labels", "operating_point"} <= metrics.keys() else {}
 

@@ -88,6 +88,6 @@ def held_out_answers(runs: list[SavedRun], corpus: Corpus) -> Scored:
     gold = [one for group in groups for one in group[0].gold]
     if corpus.task.per_token:
         answers = (own for group in groups for own in zip(*(scored.predicted for scored in group), strict=True))
-        return Scored(corpus.task, corpus.labels, ids, texts, gold, list(map(vote, texts, answers)))
+        return Scored(corpus.task, corpus.labels, ids, texts, gold, list(map(vote, texts, answers, strict=True)))
     means = [np.mean([np.asarray(scored.probabilities) for scored in group], axis=0) for group in groups]
     return Scored(corpus.task, corpus.labels, ids, texts, gold, [], np.concatenate(means))

@@ -4,7 +4,7 @@ import json
 from argparse import SUPPRESS, RawDescriptionHelpFormatter
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import yaml
 from transformers import HfArgumentParser
@@ -18,7 +18,6 @@ from hftools.tokenization.normalizer import Cleaning
 from hftools.training.arguments import HateTrainingArguments
 
 Flags = dict[str, Any]
-Group = TypeVar("Group")
 
 
 @dataclass
@@ -130,7 +129,7 @@ def as_word(name: str, value: Any) -> str:
     return json.dumps(value) if isinstance(value, dict) else str(value)
 
 
-def group(kind: type[Group], flags: Flags) -> Group:
+def group[Group](kind: type[Group], flags: Flags) -> Group:
     """The dataclass of one group of flags."""
     names = {member.name for member in fields(kind)}  # type: ignore[arg-type]
     try:

@@ -55,7 +55,7 @@ class Trained:
     """A finished command. Where it made several runs, `path` is their ensemble and each is in `runs`."""
 
     path: Path
-    runs: list["Trained"]
+    runs: list[Trained]
     trust_remote_code: bool = False
 
     @property

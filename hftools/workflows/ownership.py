@@ -57,7 +57,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     """The folder's run.json, or nothing if it has none of ours."""
     try:
         record = json.loads((folder / RECORD_FILE).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return record if isinstance(record, dict) and {"recipe", "arguments"} <= record.keys() else {}
 

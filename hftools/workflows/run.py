@@ -44,7 +44,7 @@ class Run:
     callbacks: list[Any] | None = None
     compute_metrics: Callable | None = None
     # Under --refit, the run that comes first and holds out the validation posts.
-    rehearsal: "Run | None" = None
+    rehearsal: Run | None = None
 
     @property
     def name(self) -> str:

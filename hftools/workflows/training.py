@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 RECIPES = ["hasoc_task1", "hasoc_task2", "davidson", "jigsaw", "hate_spans", "moderation"]
 
 
-def find_recipe(name: str) -> "Recipe":
+def find_recipe(name: str) -> Recipe:
     if name not in RECIPES:
         raise UserError(f"Expected a recipe, one of {', '.join(RECIPES)}, but found {name!r}.")
     return import_module(f"hftools.recipes.{name}").RECIPE
 
 
 def train(
-    recipe: "str | Recipe",
+    recipe: str | Recipe,
     train_data: Any = None,
     validation_data: Any = None,
     test_data: Any = None,
@@ -29,7 +29,7 @@ def train(
     callbacks: list[Any] | None = None,
     compute_metrics: Callable | None = None,
     **flags: Any,
-) -> "Trained":
+) -> Trained:
     """Run a recipe with its flags. Each split is a DataFrame, a `Dataset` or a path; `train_data` may list several."""
     from hftools.files.memory import InMemory
     from hftools.workflows.flags import as_words, parse_flags

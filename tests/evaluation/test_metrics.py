@@ -46,7 +46,7 @@ def test_classification_scores_match_scikit_learn(task):
         assert scores[f"{average}_f1"] == pytest.approx(reference.f1_score(gold, predicted, average=average))
     ranked = scored.probabilities if multi else scored.probabilities[:, 1]
     assert scores["auc"] == pytest.approx(reference.roc_auc_score(gold, ranked))
-    per_class = reference.precision_recall_fscore_support(gold, predicted)
+    per_class = reference.precision_recall_fscore_support(gold, predicted, average=None)
     for name, expected in zip(("precision", "recall", "f1", "support"), per_class, strict=True):
         assert [own[name] for own in scores["per_class"].values()] == pytest.approx(expected)
     confusion = reference.multilabel_confusion_matrix if multi else reference.confusion_matrix

@@ -91,7 +91,7 @@ def train(tmp_path_factory):
         if name == "lstm-head":
             name = str(save_tiny_model(folder / "encoder", "bert"))
             flags = {"lstm_head": True, "model_settings": "lstm_size=8,dense_size=16"}
-        elif name.startswith(("glove", "sparse", "student")):
+        elif name.startswith(("glove", "sparse", "student")) and not task.per_token:
             write_vectors(folder / "vectors.txt")
             flags = {"vectors": str(folder / "vectors.txt")}
         model, tokenizer = build(name, toy_corpus(task, is_sample=True), Cleaning(stem=bool(stem)), **flags)

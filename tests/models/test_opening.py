@@ -94,5 +94,5 @@ def test_bin_weights_that_hold_other_objects_are_refused(tmp_path):
 def test_cut_bin_weights_get_a_message(kept, tmp_path):
     weights = to_bin(save_tiny_model(tmp_path)) / "pytorch_model.bin"
     weights.write_bytes(weights.read_bytes()[:kept])
-    with pytest.raises(hftools.UserError, match="Cannot open"):
+    with pytest.raises(hftools.UserError, match=r"Cannot open|they are damaged"):
         hftools.load(tmp_path)

@@ -166,7 +166,7 @@ def has_the_shape(reply, example):
     if isinstance(example, dict):
         return all(key in reply and has_the_shape(reply[key], value) for key, value in example.items())
     if isinstance(example, list):
-        return len(reply) == len(example) and all(map(has_the_shape, reply, example))
+        return len(reply) == len(example) and all(map(has_the_shape, reply, example, strict=True))
     return type(reply) is type(example)
 
 

@@ -109,7 +109,7 @@ def test_taggers_with_different_tokenizers_vote(tiny_encoder, tmp_path):
     posts = [row["text"] for row in sample_rows()[:30]]
     each = [hftools.load(run).answers(posts)[0] for run in sorted(tmp_path.glob("*-seed42"))]
     spans = hftools.load(tmp_path).answers(posts)[0]
-    assert any(spans) and spans == list(map(vote, posts, zip(*each, strict=True)))
+    assert any(spans) and spans == list(map(vote, posts, zip(*each, strict=True), strict=True))
     assert described(tmp_path)["test"]["char_f1"] > 0
 
 

@@ -29,7 +29,7 @@ def test_a_classifier_is_scored_on_mapped_labels_from_another_file(tmp_path, cap
     main(["evaluate", str(model), posts, *flags])
     predicted = [row["prediction"] for row in hftools.load(model).predict(TEXTS)]
     scores = json.loads((tmp_path / "scores.json").read_text())
-    assert scores["accuracy"] == pytest.approx(sum(map(str.__eq__, predicted, GOLD)) / 5)
+    assert scores["accuracy"] == pytest.approx(sum(map(str.__eq__, predicted, GOLD, strict=True)) / 5)
     assert scores["per_class"]["HOF"]["support"] == 2
     assert f"{scores['macro_f1']:.3f}" in capsys.readouterr().out
 
