@@ -31,6 +31,13 @@ def metrics_of(folder):
     return json.loads((folder / "metrics.json").read_bytes())
 
 
+def kept_validation(metrics):
+    """The history's entry for the checkpoint that should be kept: the last that is as good as any, but for chance."""
+    entries = [entry for entry in metrics["train"]["history"] if "eval_macro_f1" in entry]
+    enough = max(entry["eval_macro_f1"] for entry in entries) - 0.25 / metrics["validation"]["examples"] ** 0.5
+    return [entry for entry in entries if entry["eval_macro_f1"] >= enough][-1]
+
+
 def stock_pipeline(jobs, texts):
     request = json.dumps([[(str(folder), task) for folder, task in jobs], texts])
     done = subprocess.run([sys.executable, "-c", STOCK_PIPELINE], input=request, capture_output=True, text=True)

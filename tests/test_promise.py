@@ -12,7 +12,7 @@ from hftools.data.arguments import DataArguments
 from hftools.data.corpus import load_corpus
 from hftools.data.schema import Task
 from hftools.workflows.promise import check_promise
-from tests.runs import metrics_of, stock_pipeline, train
+from tests.runs import kept_validation, metrics_of, stock_pipeline, train
 from tests.tiny import FAMILIES, sample_rows, save_tiny_model
 
 AWKWARD = [
@@ -150,8 +150,7 @@ def test_the_saved_model_is_the_best_checkpoint_with_its_calibration(tiny_encode
         6,
         *flags,
     )
-    best = max(entry.get("eval_macro_f1", 0) for entry in metrics["train"]["history"])
-    assert metrics["validation"]["macro_f1"] == pytest.approx(best)
+    assert metrics["validation"]["macro_f1"] == pytest.approx(kept_validation(metrics)["eval_macro_f1"])
 
 
 def test_the_adapter_on_its_base_is_the_merged_model(runs):

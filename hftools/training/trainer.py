@@ -42,6 +42,8 @@ from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, Tok
 from hftools.training.loss import TaskLoss
 
 Inputs = dict[str, Tensor]
+# Over the square root of the number of validation posts, about how far chance moves F1 between two checkpoints.
+CHANCE_IN_F1 = 0.25
 
 
 def require_best_metric(args: HateTrainingArguments, scores: list[str]) -> None:
@@ -246,11 +248,19 @@ class HateTrainer(Trainer):
         super()._maybe_log_save_evaluate(*arguments, **options)
         self.last_tick = time.perf_counter()
 
-    def _determine_best_metric(self, *arguments: Any, **options: Any) -> bool:
-        """A best model that falls between two saves would be lost, so it is saved at once."""
-        is_best = super()._determine_best_metric(*arguments, **options)
-        self.control.should_save |= is_best and self.args.load_best_model_at_end
+    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
+        """Of checkpoints that differ by no more than chance, the later tends to do better on new posts."""
+        is_best = super()._determine_best_metric(metrics, trial) or self.ties_with_best(metrics)
+        if is_best and self.args.load_best_model_at_end:
+            # One that falls between two saves would be lost, so it is saved at once.
+            self.state.best_global_step, self.control.should_save = self.state.global_step, True
         return is_best
+
+    def ties_with_best(self, metrics: dict[str, float]) -> bool:
+        chosen = (self.args.metric_for_best_model or "").removeprefix("eval_")
+        if chosen != self.task.headline or not self.args.greater_is_better:
+            return False
+        return metrics[f"eval_{chosen}"] >= self.state.best_metric - CHANCE_IN_F1 / math.sqrt(len(self.eval_dataset))
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         with saving_to(self.args.output_dir):

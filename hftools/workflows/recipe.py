@@ -15,6 +15,7 @@ from hftools.models.fast_encoder import FAST_LAYERS
 from hftools.models.names import ModelSpec
 from hftools.models.opening import open_config
 from hftools.models.precision import has_bf16
+from hftools.training.arguments import HateTrainingArguments
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.flags import Flags
 from hftools.workflows.run import Run
@@ -26,6 +27,7 @@ ENOUGH_POSTS = 5000
 GENERAL_DEFAULTS: Flags = {
     "seed": 42,
     "num_train_epochs": 2,
+    "early_stopping_patience": HateTrainingArguments.early_stopping_patience,
     "per_device_train_batch_size": 32,
     "train_sampling_strategy": "group_by_length",
     "save_total_limit": 2,
@@ -49,7 +51,7 @@ class Recipe:
     4. `defaults`.
     5. The user's flags.
 
-    In the first two, epochs grow for a small file, and an encoder's learning rate shrinks past six layers.
+    In the first two, epochs and patience grow for a small file, and an encoder's learning rate shrinks past six layers.
     """
 
     name: str
@@ -73,7 +75,8 @@ class Recipe:
         """All the flags of one model's run. `given` are the last two layers, with `model` and `use_cpu` settled."""
         own = self.encoder_flags(spec, task, given) if spec.kind == "pretrained" else spec.training
         flags: Flags = GENERAL_DEFAULTS | {"metric_for_best_model": task.headline} | own
-        flags["num_train_epochs"] = math.ceil(flags["num_train_epochs"] * min(max(ENOUGH_POSTS / posts, 1), 5))
+        for flag in ("num_train_epochs", "early_stopping_patience"):
+            flags[flag] = math.ceil(flags[flag] * min(max(ENOUGH_POSTS / posts, 1), 5))
         flags |= (self.for_default_model if given["model"] == self.defaults["model"] else {}) | given
         return schedule_flags(flags) | flags
 

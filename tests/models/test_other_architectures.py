@@ -7,7 +7,7 @@ from transformers import pipeline
 import hftools
 from hftools.data.schema import Task
 from hftools.workflows.export import export_model
-from tests.runs import train
+from tests.runs import kept_validation, train
 from tests.tiny import save_tiny_model
 
 POSTS = ["no", "you &amp; your friends are sooooo dull", "thanks a lot for all of the help, see you at noon " * 2]
@@ -53,8 +53,7 @@ def test_a_run_is_the_model_that_was_validated_and_the_pipeline_can_batch_it(rec
     """The decoders' heads have no bias, so they can hold only part of the usual calibration."""
     base, run = save_tiny_model(tmp_path / "base", family), tmp_path / "run"
     metrics = train(recipe, run, "--model", base, "--learning_rate", 5e-3, "--bf16", "false", *flags)
-    best = max(entry.get("eval_macro_f1", 0) for entry in metrics["train"]["history"])
-    assert metrics["validation"]["macro_f1"] == pytest.approx(best)
+    assert metrics["validation"]["macro_f1"] == pytest.approx(kept_validation(metrics)["eval_macro_f1"])
     assert_scores_as_the_pipeline(run, run, batch_size=3)
 
 

@@ -10,7 +10,7 @@ from hftools.data.sources import SAMPLE
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.workflows.flags import parse_flags
 from tests.made_up_runs import char_f1
-from tests.runs import metrics_of, train
+from tests.runs import kept_validation, metrics_of, train
 from tests.tiny import sample_rows
 
 
@@ -140,11 +140,18 @@ def test_bad_flags_get_a_message(flags, message, tmp_path):
     assert not list(tmp_path.rglob("metrics.json"))
 
 
+@pytest.mark.parametrize(("scores", "kept"), [([0.5] * 6, 6), ([0.5, 0.7, 0.5, 0.69, 0.6, 0.5], 4)])
+def test_a_small_file_is_learnt_to_the_end_and_a_later_checkpoint_wins_a_near_tie(scores, kept, tmp_path):
+    left = iter(scores)
+    flags = {"model": "bow-lr", "num_train_epochs": 6, "output_dir": tmp_path}
+    facts = hftools.train("hasoc_task1", compute_metrics=lambda _: {"macro_f1": next(left)}, **flags).metrics["train"]
+    assert (facts["epochs"], facts["chosen_epoch"]) == (6, kept)
+
+
 def test_a_best_model_between_two_saves_is_kept(tmp_path):
     steps = ["--eval_steps", 2, "--save_steps", 700, "--num_train_epochs", 6]
     metrics = train("hasoc_task1", tmp_path, "--model", "bow-lr", *steps)
-    best = max(entry.get("eval_macro_f1", 0) for entry in metrics["train"]["history"])
-    assert metrics["validation"]["macro_f1"] == pytest.approx(best)
+    assert metrics["validation"]["macro_f1"] == pytest.approx(kept_validation(metrics)["eval_macro_f1"])
     assert metrics["train"]["epochs"] > 3
 
 

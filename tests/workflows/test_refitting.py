@@ -10,14 +10,14 @@ FLAGS = ["--model", "tfidf-lr", "--num_train_epochs", 8]
 
 
 def test_a_refit_learns_every_post_as_its_rehearsal_chose_and_says_whose_scores_it_has(tmp_path):
-    flags = [*FLAGS, "--test_size", 0, "--operating_point", "recall 90%"]
+    flags = [*FLAGS, "--test_size", 0, "--operating_point", "recall 90%", "--metric_for_best_model", "accuracy"]
     plain, refit = (
         train("hasoc_task1", tmp_path / "plain", *flags),
         train("hasoc_task1", tmp_path / "all", *flags, "--refit"),
     )
     posts = len({duplicate_key(row["text"]) for row in sample_rows()})
     assert refit["train"]["examples"] == plain["train"]["examples"] + plain["validation"]["examples"] == posts
-    best = max(plain["train"]["history"], key=lambda entry: entry.get("eval_macro_f1", 0))
+    best = max(plain["train"]["history"], key=lambda entry: entry.get("eval_accuracy", 0))
     assert refit["train"]["epochs"] == pytest.approx(best["epoch"]) and best["epoch"] < 8
     assert not any("eval_loss" in entry for entry in refit["train"]["history"])
     assert refit["train"]["calibration"] == plain["train"]["calibration"]
