@@ -91,22 +91,16 @@ CLEANING = Table(
     [Experiment(f"{model} {flags}".strip()) for model in ("glove-lstm", "tfidf-lr") for flags in CLEANINGS],
 )
 SPAN_SCORES = {"Character F1": CHAR_F1, "Strict span F1": "test/span_f1", "Token macro F1": "test/token_macro_f1"}
-SPAN_COLUMNS = SPAN_SCORES | {
-    "Validation character F1": "validation/char_f1",
-    "Seconds": "train/seconds",
-    "Weights": "train/parameters",
-}
+SPAN_COLUMNS = SPAN_SCORES | {"Validation character F1": "validation/char_f1", "Weights": "train/parameters"}
 SPANS = Table(
     "Toxic Spans",
     "The paper's comparison, on SemEval-2021 Task 5. Its own data needs registration and its F1 is not defined, so we "
     "claim no comparison with its scores. A word list scores 0.644, and the task's winning ensemble 0.708. "
-    "The threshold is fitted on the task's trial file, where 6% of posts "
-    "have no span, against 20% in the test file, so the models mark too much there. Seconds are on one core of a busy "
-    "machine.",
+    "Validation is on the task's trial file, where 6% of posts have no span, against 20% in the test file.",
     "hate_spans --dataset toxic_spans",
     SPAN_COLUMNS,
     [
-        Experiment("atlantis", seeds=1),
+        Experiment("atlantis"),
         Experiment("transformer", seeds=1),
         Experiment("bilstm", seeds=1),
         Experiment("bert", seeds=1),
