@@ -1,5 +1,6 @@
 """Run a recipe, as a command or from Python: each model, seed and fold that its flags ask for."""
 
+import atexit
 import gc
 import json
 import os
@@ -85,6 +86,7 @@ def launch(recipe: Recipe, argv: list[str] | None = None) -> None:
     if not gc.get_freeze_count():
         # Trainer collects garbage as it starts. Walking the libraries' objects takes longer than a small model's epoch.
         gc.freeze()
+        atexit.register(gc.unfreeze)  # Or triton reports its objects as leaked.
     with exit_on_user_error():
         words = sys.argv[1:] if argv is None else argv
         given = parse_flags(words, recipe.description, recipe.defaults, recipe.more_flags)
