@@ -39,7 +39,7 @@ from hftools.workflows.training import RECIPES, find_recipe
 MAX_WORDS = 30_000
 STUDENT_DEFAULTS = {"model": "student", "class_weighting": 0.0}
 # A teacher's answers are many and consistent, so a student can take larger steps than people's labels allow.
-ENCODER_SETTINGS = {"learning_rate": 3e-4, "per_device_train_batch_size": 64, "frozen_layers": 0}
+ENCODER_SETTINGS = {"learning_rate": 1.5e-4, "per_device_train_batch_size": 64, "frozen_layers": 0}
 KEPT_FLAGS = {flag.name for group in (Augmentation, Cleaning) for flag in fields(group)}
 
 

@@ -23,6 +23,8 @@ from hftools.workflows.run import Run
 LORA_LEARNING_RATE = 1e-3
 # A file with fewer posts gets more epochs in proportion, up to five times as many, so that it has enough updates.
 ENOUGH_POSTS = 5000
+# Half of BERT's width, as in MiniLM.
+NARROW = 384
 
 GENERAL_DEFAULTS: Flags = {
     "seed": 42,
@@ -51,7 +53,7 @@ class Recipe:
     4. `defaults`.
     5. The user's flags.
 
-    In the first two, epochs and patience grow for a small file, and an encoder's learning rate shrinks past six layers.
+    In the first two, epochs and patience grow for a small file, and an encoder's learning rate follows its size.
     """
 
     name: str
@@ -91,6 +93,8 @@ class Recipe:
             # New emoji tokens would put the whole embedding table in the adapter.
             flags |= {"learning_rate": LORA_LEARNING_RATE, "keep_emoji": False}
         flags["learning_rate"] *= min(1, 6 / getattr(config, "num_hidden_layers", 12))
+        # Adam's step changes a narrow layer's output less, and would leave such a model undertrained.
+        flags["learning_rate"] *= 2 if getattr(config, "hidden_size", 768) <= NARROW else 1
         device = torch.device("cpu") if given["use_cpu"] else best_device()
         precision_chosen = given.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         flags["bf16"] = has_bf16(device) and not precision_chosen
