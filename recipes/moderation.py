@@ -52,6 +52,7 @@ RECIPE = Recipe(
             "num_train_epochs": 1,
             "augment_share": 0.7,
             "joined_share": 0.06,
+            "backward_share": 1,
             "save_strategy": "steps",
             "tagger_dataset": "toxic_spans",
             # Half the size of RoBERTa, to train and to run.

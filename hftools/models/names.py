@@ -68,7 +68,7 @@ CLASSIFIERS = {
     "tfidf-lr": _custom("bag", _schedule(1e-1, 64, 5, adam_epsilon=1e-3), tfidf=True),
     "bow-dnn": _custom("bag", _schedule(1e-2, 64, 4, adam_epsilon=1e-3), hidden_size=64),
     "tfidf-dnn": _custom("bag", _schedule(2e-2, 64, 5, adam_epsilon=1e-3), hidden_size=64, tfidf=True),
-    "student": _custom("lstm", _schedule(3e-3, 128, 6), **_ON_GLOVE, bidirectional=True),
+    "student": _custom("lstm", _schedule(3e-3, 128, 6), **_ON_GLOVE | {"hidden_size": 48}, bidirectional=True),
     "tfidf-knn": ModelSpec("sklearn", "tfidf-knn"),
     "tfidf-forest": ModelSpec("sklearn", "tfidf-forest"),
     "tfidf-vote": ModelSpec("sklearn", "tfidf-vote"),

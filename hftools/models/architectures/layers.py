@@ -12,7 +12,8 @@ def reverse_rows(states: Tensor, mask: Tensor) -> Tensor:
     """Reverse each row's real tokens, and leave its padding on the right."""
     positions = torch.arange(mask.shape[1], device=mask.device)
     order = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
-    return states.gather(1, order.unsqueeze(-1).expand_as(states))
+    starts = torch.arange(mask.shape[0], device=mask.device)[:, None] * mask.shape[1]
+    return states.flatten(0, 1).index_select(0, (starts + order).flatten()).view_as(states)
 
 
 def max_over_time(states: Tensor, mask: Tensor) -> Tensor:
