@@ -40,7 +40,7 @@ def flags_for_language(given: Flags, flags: Flags, corpus: Corpus) -> Flags:
 
 
 def best_reader(flags: Flags, corpus: Corpus) -> str:
-    """An encoder of the posts' own language does better than a multilingual one, if it can be downloaded."""
+    """An encoder of the posts' own language, if one can be downloaded. It is smaller, and cuts fewer words up."""
     with suppress(UserError):
         if is_german(corpus.train_posts["text"][:]) and not reading_trouble(GERMAN, flags, corpus):
             return GERMAN
