@@ -25,7 +25,7 @@ TRAIN_API = (
 
 def write_posts(path: Path, source: list[tuple[str, str]], count: int) -> Path:
     """Labelled posts, each made distinct by a few words from another."""
-    random = Random(0)
+    random = Random(count)
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["text", "label"])
