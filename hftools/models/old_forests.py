@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, Tree
+from sklearn.tree._utils import SPLIT_LEAF, SPLIT_NUMERIC
 from skops.io._audit import NODE_TYPE_MAPPING
 from skops.io._protocol import PROTOCOL
 from skops.io._sklearn import TreeNode
@@ -13,7 +14,6 @@ from skops.io._sklearn import TreeNode
 NO_CATEGORIES = dict.fromkeys(
     ["categorical_features", "is_categorical_", "_categorical_encoder", "_categorical_counts", "_preprocessor"]
 )
-LEAF, NUMERIC = -1, 0
 
 
 class AnyTreeNode(TreeNode):
@@ -23,7 +23,7 @@ class AnyTreeNode(TreeNode):
             return super()._construct()
         old, nodes = state["nodes"], np.zeros(state["node_count"], NODE_DTYPE)
         nodes[list(old.dtype.names)] = old
-        nodes["split_kind"] = np.where(old["left_child"] == TREE_LEAF, LEAF, NUMERIC)
+        nodes["split_kind"] = np.where(old["left_child"] == TREE_LEAF, SPLIT_LEAF, SPLIT_NUMERIC)
         tree = Tree(*arguments, np.full(arguments[0], -1))
         tree.__setstate__(state | {"nodes": nodes})
         return tree

@@ -13,7 +13,7 @@ from hftools.models.pretrained import label_settings
 from hftools.models.registry import ARCHITECTURES
 from hftools.models.settings import apply_settings
 
-# Tuned, these few do as well as 256 frozen ones, and the LSTM reads them in a third of the time.
+# Few, since they set most of the LSTM's cost. Tuning them makes up for that.
 EMBEDDING_SIZE = 64
 EMBEDDING_SPREAD = 0.4
 

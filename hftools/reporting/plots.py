@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Concatenate, ParamSpec, cast
+from typing import Concatenate, cast
 
 import matplotlib
 import numpy as np
@@ -44,7 +44,6 @@ STYLE: dict = {
     "legend.fontsize": 9,
 }
 
-P = ParamSpec("P")
 Curves = dict[str, tuple[Sequence[float], Sequence[float]]]
 
 

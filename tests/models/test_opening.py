@@ -90,9 +90,9 @@ def test_bin_weights_that_hold_other_objects_are_refused(tmp_path):
         hftools.load(to_bin(save_tiny_model(tmp_path), extra=Fraction(1, 2)))
 
 
-@pytest.mark.parametrize("kept", [0, 1000])
-def test_cut_bin_weights_get_a_message(kept, tmp_path):
+@pytest.mark.parametrize(("kept", "message"), [(0, "they are damaged"), (1000, "Cannot open")])
+def test_cut_bin_weights_get_a_message(kept, message, tmp_path):
     weights = to_bin(save_tiny_model(tmp_path)) / "pytorch_model.bin"
     weights.write_bytes(weights.read_bytes()[:kept])
-    with pytest.raises(hftools.UserError, match=r"Cannot open|they are damaged"):
+    with pytest.raises(hftools.UserError, match=message):
         hftools.load(tmp_path)
