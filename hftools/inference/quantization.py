@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from hftools.models.precision import MAX_INT8, MAX_WEIGHT, rounded_rows
+
 # Below this many weights, converting costs more than it saves.
 MIN_LAYER_SIZE = 65_536
-# Seven bits: with eight, x86 processors that lack VNNI overflow.
-MAX_WEIGHT = 63
 SMOOTHING = 0.6
 
 
@@ -94,11 +94,6 @@ def int8_linear(layer: nn.Linear, inputs_range: InputRange) -> Callable[[Tensor]
 
 
 def int8_table(weight: Tensor) -> Callable[[Tensor], Tensor]:
-    table, steps = rounded_rows(weight, 127)
+    table, steps = rounded_rows(weight, MAX_INT8)
     steps = steps[:, None]
     return lambda ids: nn.functional.embedding(ids, table).float() * nn.functional.embedding(ids, steps)
-
-
-def rounded_rows(weight: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    steps = weight.abs().amax(1).clamp(min=1e-12) / largest
-    return (weight / steps[:, None]).round().to(torch.int8), steps

@@ -63,7 +63,7 @@ class FastForward:
             hidden = self.encoder.embeddings(input_ids=ids)
             return through(self.layers[: self.remembered_layers], hidden, torch.ones_like(ids)).to(dtype)
 
-        self.encoder.eval()
+        self.encoder.train().embeddings.eval()  # As in a training step, where frozen layers have no dropout.
         weights = [weight for module in frozen for weight in module.parameters()]
         with torch.no_grad(), torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
             FROZEN_STATES.fill(posts, compute, weights, self.encoder.config.hidden_size * dtype.itemsize)

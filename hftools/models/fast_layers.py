@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from hftools.models.precision import cpu_has_bf16
+from hftools.models.quick_linear import rounds
 
 HIDDEN = -1e4
 
@@ -50,7 +51,7 @@ class Layer:
     def project(self, linear: nn.Module, inputs: Tensor, gelu: bool = False) -> Tensor:
         """A layer whose weights are frozen runs as it does in inference."""
         frozen = type(linear) is nn.Linear and not (linear.weight.requires_grad or inputs.requires_grad)
-        if frozen and not torch.jit.is_tracing() and not torch.compiler.is_compiling():
+        if frozen and not (rounds(linear) or torch.jit.is_tracing() or torch.compiler.is_compiling()):
             return self.prepared(linear, inputs.dtype, inputs.device, gelu)(inputs)
         return functional.gelu(linear(inputs)) if gelu else linear(inputs)
 

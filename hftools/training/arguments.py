@@ -21,6 +21,9 @@ class HateTrainingArguments(TrainingArguments):
         default=1,
         metadata={"help": "On a CPU, the share of tokens that an encoder's backward pass samples. 1 is exact."},
     )
+    int8_forward: bool = field(
+        default=False, metadata={"help": "On a CPU, round an encoder's products to int8 while it trains."}
+    )
     early_stopping_patience: int = field(
         default=3, metadata={"help": "Stop after this many epochs without a better score. 0 never stops early."}
     )

@@ -33,7 +33,7 @@ from hftools.models.architectures.base import CustomModel
 from hftools.models.fast_encoder import FastForward, find_encoder, find_layers, speed_up
 from hftools.models.heads import find_head
 from hftools.models.opening import task_of
-from hftools.models.sampled_backward import sample_backward
+from hftools.models.quick_linear import quicken_linears
 from hftools.training.arguments import CYCLICAL_MODES, HateTrainingArguments
 from hftools.training.callbacks import OneBar
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
@@ -95,7 +95,7 @@ class HateTrainer(Trainer):
         self.graphed = GraphedStep(model, step) if graphable and args.replays_graphs else None
         self.cpu_encoder = find_encoder(self.base_model) if args.use_cpu else None
         if self.cpu_encoder is not None and not args.torch_compile:
-            sample_backward(find_layers(self.cpu_encoder), args.backward_share)
+            quicken_linears(find_layers(self.cpu_encoder), args.backward_share, args.int8_forward)
         self.accuracies: list[Tensor] = []
         self.calibrations: dict[int, Calibration] = {}
         self.step_seconds, self.last_tick = 0.0, 0.0

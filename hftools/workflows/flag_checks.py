@@ -73,7 +73,11 @@ NEEDS: list[tuple[Collection[str], str, Callable[[Plan], bool]]] = [
         "a neural model",
         lambda plan: plan.spec.kind != "sklearn",
     ),
-    (["backward_share"], "a pretrained encoder on a CPU", lambda plan: plan.pretrained and plan.has("use_cpu")),
+    (
+        ["backward_share", "int8_forward"],
+        "a pretrained encoder on a CPU",
+        lambda plan: plan.pretrained and plan.has("use_cpu"),
+    ),
     (["trials"], "a neural model", lambda plan: plan.spec.kind != "sklearn"),
     (["model_settings"], "a model from the papers, or --lstm_head", lambda p: not p.pretrained or p.has("lstm_head")),
     (["stem", "vectors"], "a model with its own vocabulary, not its teacher's", lambda plan: not plan.has("teacher")),

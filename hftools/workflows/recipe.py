@@ -14,7 +14,7 @@ from hftools.inference.torch_runtime import best_device
 from hftools.models.fast_encoder import FAST_LAYERS
 from hftools.models.names import ModelSpec
 from hftools.models.opening import open_config
-from hftools.models.precision import has_bf16
+from hftools.models.precision import has_bf16, int8_is_quickest
 from hftools.training.arguments import HateTrainingArguments
 from hftools.training.trainer import HateTrainer
 from hftools.workflows.flags import Flags
@@ -98,6 +98,7 @@ class Recipe:
         device = torch.device("cpu") if given["use_cpu"] else best_device()
         precision_chosen = given.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         flags["bf16"] = has_bf16(device) and not precision_chosen
+        flags["int8_forward"] = device.type == "cpu" and int8_is_quickest()
         # Other encoders may leave weights unused, as Longformer does its global attention. Looking for them is slow.
         flags["ddp_find_unused_parameters"] = config.model_type not in FAST_LAYERS
         return flags

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hftools.models.sampled_backward import priority_sample, sample_backward
+from hftools.models.quick_linear import int8_linear, priority_sample, quicken_linears
 
 
 def gradients(layer, inputs, upstream):
@@ -17,7 +17,7 @@ def layers():
     torch.manual_seed(0)
     exact = torch.nn.Linear(128, 160)
     sampled = copy.deepcopy(exact)
-    sample_backward(sampled, 0.3)
+    quicken_linears(sampled, backward_share=0.3, int8_forward=False)
     return exact, sampled, torch.randn(8, 50, 128, requires_grad=True)
 
 
@@ -43,3 +43,18 @@ def test_a_sample_has_distinct_rows_and_finite_factors(sizes, count):
     assert len(set(rows.tolist())) == count
     assert factors.isfinite().all()
     assert (factors >= 1).all()
+
+
+def test_rounding_moves_training_outputs_a_little_and_neither_gradients_nor_predictions(layers):
+    exact, rounded, inputs = layers
+    quicken_linears(rounded, backward_share=1, int8_forward=True)
+    upstream = torch.randn(8, 50, 160)
+    assert 0 < (rounded(inputs) - exact(inputs)).norm() < 0.02 * exact(inputs).norm()
+    torch.testing.assert_close(gradients(rounded, inputs, upstream), gradients(exact, inputs, upstream))
+    assert torch.equal(rounded.eval()(inputs), exact(inputs))
+
+
+@given(st.sampled_from([0, 1e-6, 1, -1e4]), st.sampled_from([0, 1e3]))
+def test_the_largest_products_do_not_overflow_whatever_shares_their_batch(size, neighbour):
+    inputs, weight = torch.tensor([[size], [neighbour]]).float().expand(2, 256), torch.ones(128, 256)
+    torch.testing.assert_close(int8_linear(inputs, weight, None), inputs @ weight.T, rtol=1e-4, atol=0)

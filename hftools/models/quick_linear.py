@@ -1,0 +1,89 @@
+"""Linear layers that train in less time on a CPU, at the price of a little noise. They predict as stock ones do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hftools.models.precision import MAX_INT8, MAX_WEIGHT, rounded_rows
+
+# Rounding the number of rows leaves oneDNN few shapes to make kernels for.
+ROWS_AT_A_TIME = 32
+# A smaller product takes less time than sampling or rounding it.
+MIN_ROWS, MIN_WIDTH = 96, 128
+
+
+def quicken_linears(layers: nn.Module, backward_share: float, int8_forward: bool) -> None:
+    for module in layers.modules():
+        if type(module) is nn.Linear and min(module.weight.shape) >= MIN_WIDTH:
+            module.forward = QuickLinear(module, backward_share, int8_forward)  # type: ignore[method-assign]
+
+
+def rounds(linear: nn.Module) -> bool:
+    return linear.training and isinstance(linear.forward, QuickLinear) and linear.forward.int8_forward
+
+
+@dataclass
+class QuickLinear:
+    """Stands in for a layer's `forward`. Its backward pass reads a sample, as most tokens have next to no gradient."""
+
+    linear: nn.Linear
+    backward_share: float
+    int8_forward: bool
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        linear, tokens = self.linear, inputs.shape[:-1].numel()
+        count = max(MIN_ROWS, round(tokens * self.backward_share / ROWS_AT_A_TIME) * ROWS_AT_A_TIME)
+        count = tokens if self.backward_share == 1 else count
+        if not linear.training or (count >= tokens and not self.int8_forward):
+            return functional.linear(inputs, linear.weight, linear.bias)
+        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else inputs.dtype
+        rows = inputs.flatten(0, -2).to(dtype)
+        outputs = QuickProduct.apply(rows, linear.weight, linear.bias, count, self.int8_forward)
+        return outputs.unflatten(0, inputs.shape[:-1])
+
+
+def int8_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Each token has its own step, so its output does not depend on the rest of its batch."""
+    (tokens, token_steps), (weight, steps) = rounded_rows(inputs.float(), MAX_INT8), rounded_rows(weight, MAX_WEIGHT)
+    # Each factor comes with its step and its zero.
+    unsigned = tokens.view(torch.uint8).bitwise_xor_(128), 1.0, 128
+    packed = torch.ops.onednn.qlinear_prepack(weight, None), steps, torch.zeros(len(weight), dtype=torch.long)
+    outputs = torch.ops.onednn.qlinear_pointwise(*unsigned, *packed, None, 1.0, 0, torch.float32, "none", [], "")
+    offset = outputs.new_zeros(()) if bias is None else bias
+    return torch.addcmul(offset, outputs, token_steps[:, None], out=outputs).to(inputs.dtype)
+
+
+def priority_sample(sizes: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Rows, drawn by their sizes, and the factors that keep a sum over them unbiased (Duffield et al. 2007)."""
+    priorities, rows = (sizes / (1 - torch.rand_like(sizes))).topk(count + 1)
+    return rows[:-1], (priorities[-1] / sizes[rows[:-1]].clamp(min=1e-30)).clamp(min=1)
+
+
+class QuickProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None, count: int, int8: bool) -> Tensor:
+        cast = weight.to(inputs.dtype)
+        context.save_for_backward(inputs, cast)
+        context.count = count
+        if int8:
+            return int8_linear(inputs, weight, bias)
+        return functional.linear(inputs, cast, None if bias is None else bias.to(inputs.dtype))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, weight = context.saved_tensors
+        rows, sample = torch.arange(len(inputs)), gradient
+        if context.count < len(inputs):
+            rows, factors = priority_sample(torch.linalg.vector_norm(gradient, dim=1).float(), context.count)
+            sample = gradient.index_select(0, rows).mul_(factors[:, None].to(gradient.dtype))
+        for_inputs, for_weight, for_bias, *_ = context.needs_input_grad
+        return (
+            torch.zeros_like(inputs).index_copy_(0, rows, sample @ weight) if for_inputs else None,
+            sample.T @ inputs.index_select(0, rows) if for_weight else None,
+            sample.sum(0) if for_bias else None,
+            None,
+            None,
+        )
