@@ -10,7 +10,7 @@ from hftools.data.sources import SAMPLE
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Scored
 from hftools.workflows.flags import parse_flags
 from tests.made_up_runs import char_f1
-from tests.runs import kept_validation, metrics_of, train
+from tests.runs import metrics_of, train
 from tests.tiny import sample_rows
 
 
@@ -150,9 +150,12 @@ def test_a_small_file_is_learnt_to_the_end_and_a_later_checkpoint_wins_a_near_ti
 
 def test_a_best_model_between_two_saves_is_kept(tmp_path):
     steps = ["--eval_steps", 2, "--save_steps", 700, "--num_train_epochs", 6]
-    metrics = train("hasoc_task1", tmp_path, "--model", "bow-lr", *steps)
-    assert metrics["validation"]["macro_f1"] == pytest.approx(kept_validation(metrics)["eval_macro_f1"])
-    assert metrics["train"]["epochs"] > 3
+    worst_is_best = ["--metric_for_best_model", "loss", "--greater_is_better", "true"]
+    metrics = train("hasoc_task1", tmp_path, "--model", "bow-lr", *steps, *worst_is_best)
+    kept = max(metrics["train"]["history"], key=lambda entry: entry.get("eval_loss", 0))
+    assert metrics["train"]["chosen_epoch"] == pytest.approx(kept["epoch"])
+    assert kept["epoch"] < metrics["train"]["epochs"]
+    assert metrics["validation"]["macro_f1"] == pytest.approx(kept["eval_macro_f1"])
 
 
 def test_the_command_line_wins_over_a_yaml_file(tmp_path):
