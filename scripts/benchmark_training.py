@@ -24,6 +24,11 @@ JOBS = {
 }
 
 
+def seconds_to_reach(goal: float, score: str, history: list[dict]) -> str:
+    """The training time up to the first validation that scored `goal`."""
+    return next((f"{entry['step_seconds']:.0f}" for entry in history if entry.get(f"eval_{score}", -1) >= goal), "-")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", choices=JOBS, default="olid")
@@ -57,11 +62,14 @@ def main() -> None:
 
     rates = {name: mean(run["samples_per_second"] for run in runs) for name, runs in results.items()}
     rows = [[flags.dataset, "posts/s", "ratio", "command s", "peak MB", f"validation {score}", "test", "each seed"]]
+    rows[0].append("s to the first's validation score")
+    goal = mean(run["validation"] for run in next(iter(results.values())))
     forms = {"command": ".0f", "peak_memory_mb": ".0f", "validation": ".3f", "test": ".3f"}
     for name, runs in results.items():
         means = [format(mean(run[key] for run in runs), form) for key, form in forms.items()]
         ratio, each = rates[name] / next(iter(rates.values())), " ".join(f"{run['test']:.3f}" for run in runs)
-        rows.append([name, f"{rates[name]:.1f}", f"{ratio:.2f}", *means, each])
+        reached = " ".join(seconds_to_reach(goal, score, run["history"]) for run in runs)
+        rows.append([name, f"{rates[name]:.1f}", f"{ratio:.2f}", *means, each, reached])
     print(text_table(rows))
 
 

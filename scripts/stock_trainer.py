@@ -75,13 +75,19 @@ def main() -> None:
         examples = [encode(row) for row in corpus.splits["train"]]
         collator = DataCollatorForTokenClassification(tokenizer) if tagging else None
         trainer = Trainer(model, arguments, collator, examples, processing_class=tokenizer)
-        rate = trainer.train().metrics["train_samples_per_second"]
+        timing = trainer.train().metrics
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
         trainer.save_model(flags.output_dir)
 
     predictor = hftools.load(flags.output_dir)
     metrics = {split: score_split(predictor, corpus.splits[split]).measure() for split in ("validation", "test")}
-    metrics["train"] = {"samples_per_second": rate, "peak_memory_mb": peak}
+    end = {f"eval_{corpus.task.headline}": metrics["validation"][corpus.task.headline]}
+    history = [end | {"step_seconds": timing["train_runtime"]}]
+    metrics["train"] = {
+        "samples_per_second": timing["train_samples_per_second"],
+        "peak_memory_mb": peak,
+        "history": history,
+    }
     (flags.output_dir / "metrics.json").write_text(json.dumps(metrics))
 
 
