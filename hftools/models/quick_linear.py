@@ -37,23 +37,29 @@ class QuickLinear:
         linear, tokens = self.linear, inputs.shape[:-1].numel()
         count = max(MIN_ROWS, round(tokens * self.backward_share / ROWS_AT_A_TIME) * ROWS_AT_A_TIME)
         count = tokens if self.backward_share == 1 else count
-        if not linear.training or (count >= tokens and not self.int8_forward):
+        # A classifier's last layer has one token of each post, which is too little to gain from rounding.
+        int8 = self.int8_forward and inputs.dim() == 3 and inputs.shape[1] > 1
+        if not linear.training or (count >= tokens and not int8):
             return functional.linear(inputs, linear.weight, linear.bias)
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else inputs.dtype
-        rows = inputs.flatten(0, -2).to(dtype)
-        outputs = QuickProduct.apply(rows, linear.weight, linear.bias, count, self.int8_forward)
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return QuickProduct.apply(inputs.to(dtype), linear.weight, linear.bias, count, int8)
 
 
-def int8_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Each token has its own step, so its output does not depend on the rest of its batch."""
-    (tokens, token_steps), (weight, steps) = rounded_rows(inputs.float(), MAX_INT8), rounded_rows(weight, MAX_WEIGHT)
+def int8_linear(posts: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    tokens, offsets = posts, weight.new_zeros(()) if bias is None else bias
+    # A few hidden channels are large in every token and would leave the rest few levels, so a post's mean stays exact.
+    # A feed-forward's wide channels are large in single tokens, which a mean would spread to the others.
+    if weight.shape[1] <= weight.shape[0]:
+        means = posts.mean(1, keepdim=True)
+        tokens, offsets = posts - means, functional.linear(means, weight, bias)
+    tokens, token_steps = rounded_rows(tokens.flatten(0, 1).float(), MAX_INT8)
+    rounded, steps = rounded_rows(weight, MAX_WEIGHT)
     # Each factor comes with its step and its zero.
     unsigned = tokens.view(torch.uint8).bitwise_xor_(128), 1.0, 128
-    packed = torch.ops.onednn.qlinear_prepack(weight, None), steps, torch.zeros(len(weight), dtype=torch.long)
-    outputs = torch.ops.onednn.qlinear_pointwise(*unsigned, *packed, None, 1.0, 0, torch.float32, "none", [], "")
-    offset = outputs.new_zeros(()) if bias is None else bias
-    return torch.addcmul(offset, outputs, token_steps[:, None], out=outputs).to(inputs.dtype)
+    packed = torch.ops.onednn.qlinear_prepack(rounded, None), steps, torch.zeros(len(weight), dtype=torch.long)
+    products = torch.ops.onednn.qlinear_pointwise(*unsigned, *packed, None, 1.0, 0, torch.float32, "none", [], "")
+    products, token_steps = products.view(*posts.shape[:2], -1), token_steps.view(*posts.shape[:2], 1)
+    return torch.addcmul(offsets, products, token_steps, out=products).to(posts.dtype)
 
 
 def priority_sample(sizes: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -75,14 +81,15 @@ class QuickProduct(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, weight = context.saved_tensors
-        rows, sample = torch.arange(len(inputs)), gradient
-        if context.count < len(inputs):
-            rows, factors = priority_sample(torch.linalg.vector_norm(gradient, dim=1).float(), context.count)
-            sample = gradient.index_select(0, rows).mul_(factors[:, None].to(gradient.dtype))
+        tokens, sample = inputs.flatten(0, -2), gradient.flatten(0, -2)
+        rows = torch.arange(len(tokens))
+        if context.count < len(tokens):
+            rows, factors = priority_sample(torch.linalg.vector_norm(sample, dim=1).float(), context.count)
+            sample = sample.index_select(0, rows).mul_(factors[:, None].to(sample.dtype))
         for_inputs, for_weight, for_bias, *_ = context.needs_input_grad
         return (
-            torch.zeros_like(inputs).index_copy_(0, rows, sample @ weight) if for_inputs else None,
-            sample.T @ inputs.index_select(0, rows) if for_weight else None,
+            torch.zeros_like(tokens).index_copy_(0, rows, sample @ weight).view(inputs.shape) if for_inputs else None,
+            sample.T @ tokens.index_select(0, rows) if for_weight else None,
             sample.sum(0) if for_bias else None,
             None,
             None,

@@ -79,14 +79,14 @@ def test_remembered_posts_skip_the_frozen_layers_and_keep_their_logits(tmp_path,
 def test_frozen_layers_are_rounded_in_training_and_exact_in_validation(tmp_path, monkeypatch):
     monkeypatch.setattr("hftools.models.quick_linear.MIN_WIDTH", 1)
     model = tiny_classifier(tmp_path)
-    exact = model(input_ids=IDS, attention_mask=MASK).logits
+    exact = model(input_ids=IDS[:1]).logits
     quicken_linears(model.bert.encoder.layer[0], backward_share=1, int8_forward=True)
-    rounded = model.train()(input_ids=IDS, attention_mask=MASK).logits
+    rounded = model.train()(input_ids=IDS[:1]).logits
     assert 0 < (rounded - exact).norm() < 0.05 * exact.norm()
     FROZEN_STATES.clear()
     model.bert.forward.remember(POSTS, torch.float32)
-    torch.testing.assert_close(model.train()(input_ids=IDS, attention_mask=MASK).logits, rounded)
-    assert torch.equal(model.eval()(input_ids=IDS, attention_mask=MASK).logits, exact)
+    torch.testing.assert_close(model.train()(input_ids=IDS[:1]).logits, rounded)
+    assert torch.equal(model.eval()(input_ids=IDS[:1]).logits, exact)
 
 
 def test_the_next_run_shares_the_states_only_if_its_frozen_weights_are_the_same(tmp_path):

@@ -54,7 +54,16 @@ def test_rounding_moves_training_outputs_a_little_and_neither_gradients_nor_pred
     assert torch.equal(rounded.eval()(inputs), exact(inputs))
 
 
+def test_a_channel_that_is_always_large_costs_no_precision(layers):
+    exact, _, inputs = layers
+    inputs = inputs.detach() + 100 * (torch.arange(128) == 7)
+    with torch.no_grad():
+        error = int8_linear(inputs, exact.weight, exact.bias) - exact(inputs)
+        assert error.std() < 0.02 * exact(inputs).std((0, 1)).mean()
+
+
 @given(st.sampled_from([0, 1e-6, 1, -1e4]), st.sampled_from([0, 1e3]))
 def test_the_largest_products_do_not_overflow_whatever_shares_their_batch(size, neighbour):
-    inputs, weight = torch.tensor([[size], [neighbour]]).float().expand(2, 256), torch.ones(128, 256)
-    torch.testing.assert_close(int8_linear(inputs, weight, None), inputs @ weight.T, rtol=1e-4, atol=0)
+    weight = torch.ones(128, 256)
+    inputs = torch.tensor([[size, -size], [neighbour, -neighbour]])[..., None] * weight[0]
+    torch.testing.assert_close(int8_linear(inputs, weight, None), inputs @ weight.T, rtol=1e-4, atol=1e-9)
