@@ -84,7 +84,10 @@ class Recipe:
 
     def encoder_flags(self, spec: ModelSpec, task: Task, given: Flags) -> Flags:
         config = open_config(spec.source, given.get("trust_remote_code", False))
-        flags: Flags = {"warmup_steps": 0.1, "weight_decay": 0.01, "backward_share": 0.3, **task.encoder_settings}
+        depth = getattr(config, "num_hidden_layers", 12)
+        flags: Flags = {"warmup_steps": 0.1, "weight_decay": 0.01, **task.encoder_settings}
+        # Sampling's noise grows with each layer that it passes. This keeps it about as large as dropout's.
+        flags["backward_share"] = round(depth / (depth + 9), 2)
         # The data may turn out to be of another task, as Jigsaw's is with one label column.
         flags |= self.for_encoders if task is self.task else {}
         for name in split_entries(given.get("dataset")):
@@ -92,7 +95,7 @@ class Recipe:
         if given.get("lora"):
             # New emoji tokens would put the whole embedding table in the adapter.
             flags |= {"learning_rate": LORA_LEARNING_RATE, "keep_emoji": False}
-        flags["learning_rate"] *= min(1, 6 / getattr(config, "num_hidden_layers", 12))
+        flags["learning_rate"] *= min(1, 6 / depth)
         # Adam's step changes a narrow layer's output less, and would leave such a model undertrained.
         flags["learning_rate"] *= 2 if getattr(config, "hidden_size", 768) <= NARROW else 1
         device = torch.device("cpu") if given["use_cpu"] else best_device()
