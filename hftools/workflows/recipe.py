@@ -21,6 +21,8 @@ from hftools.workflows.flags import Flags
 from hftools.workflows.run import Run
 
 LORA_LEARNING_RATE = 1e-3
+# The rate falls as an encoder deepens past six layers. Twelve are undertrained below this, with the lowest frozen.
+TWELVE_LAYER_RATE = 6e-5
 # A file with fewer posts gets more epochs in proportion, up to five times as many, so that it has enough updates.
 ENOUGH_POSTS = 5000
 # Half of BERT's width, as in MiniLM.
@@ -95,7 +97,8 @@ class Recipe:
         if given.get("lora"):
             # New emoji tokens would put the whole embedding table in the adapter.
             flags |= {"learning_rate": LORA_LEARNING_RATE, "keep_emoji": False}
-        flags["learning_rate"] *= min(1, 6 / depth)
+        rate = flags["learning_rate"]
+        flags["learning_rate"] = min(rate, max(rate * 6, TWELVE_LAYER_RATE * 12) / depth)
         # Adam's step changes a narrow layer's output less, and would leave such a model undertrained.
         flags["learning_rate"] *= 2 if getattr(config, "hidden_size", 768) <= NARROW else 1
         device = torch.device("cpu") if given["use_cpu"] else best_device()
