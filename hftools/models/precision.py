@@ -17,7 +17,7 @@ def cpu_has_bf16() -> bool:
 
 
 def int8_is_quickest() -> bool:
-    """On an x86 CPU. Against bf16, it would gain little more than rounding costs."""
+    """On an x86 CPU whose other choice is fp32."""
     return torch.backends.cpu.get_cpu_capability().startswith("AVX") and not cpu_has_bf16()
 
 

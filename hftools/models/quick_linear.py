@@ -42,10 +42,12 @@ class QuickLinear:
         if not linear.training or (count >= tokens and not int8):
             return functional.linear(inputs, linear.weight, linear.bias)
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else inputs.dtype
-        return QuickProduct.apply(inputs.to(dtype), linear.weight, linear.bias, count, int8)
+        outputs = QuickProduct.apply(inputs.to(dtype), linear.weight, linear.bias, count, int8)
+        return outputs.unflatten(0, inputs.shape[:-1])  # A view made inside could not be changed in place.
 
 
 def int8_linear(posts: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """A row of outputs for each token."""
     tokens, offsets = posts, weight.new_zeros(()) if bias is None else bias
     # A few hidden channels are large in every token and would leave the rest few levels, so a post's mean stays exact.
     # A feed-forward's wide channels are large in single tokens, which a mean would spread to the others.
@@ -58,8 +60,9 @@ def int8_linear(posts: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     unsigned = tokens.view(torch.uint8).bitwise_xor_(128), 1.0, 128
     packed = torch.ops.onednn.qlinear_prepack(rounded, None), steps, torch.zeros(len(weight), dtype=torch.long)
     products = torch.ops.onednn.qlinear_pointwise(*unsigned, *packed, None, 1.0, 0, torch.float32, "none", [], "")
-    products, token_steps = products.view(*posts.shape[:2], -1), token_steps.view(*posts.shape[:2], 1)
-    return torch.addcmul(offsets, products, token_steps, out=products).to(posts.dtype)
+    by_post = products.view(*posts.shape[:2], -1)
+    torch.addcmul(offsets, by_post, token_steps.view(*posts.shape[:2], 1), out=by_post)
+    return products.to(posts.dtype)
 
 
 def priority_sample(sizes: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -76,12 +79,12 @@ class QuickProduct(torch.autograd.Function):
         context.count = count
         if int8:
             return int8_linear(inputs, weight, bias)
-        return functional.linear(inputs, cast, None if bias is None else bias.to(inputs.dtype))
+        return functional.linear(inputs.flatten(0, -2), cast, None if bias is None else bias.to(inputs.dtype))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, weight = context.saved_tensors
-        tokens, sample = inputs.flatten(0, -2), gradient.flatten(0, -2)
+        tokens, sample = inputs.flatten(0, -2), gradient
         rows = torch.arange(len(tokens))
         if context.count < len(tokens):
             rows, factors = priority_sample(torch.linalg.vector_norm(sample, dim=1).float(), context.count)

@@ -19,7 +19,7 @@ class HateTrainingArguments(TrainingArguments):
     )
     backward_share: float = field(
         default=1,
-        metadata={"help": "On a CPU, the share of tokens that an encoder's backward pass samples. 1 is exact."},
+        metadata={"help": "On a CPU, the share of tokens that an encoder's backward pass samples. 1 is all."},
     )
     int8_forward: bool = field(
         default=False, metadata={"help": "On a CPU, round an encoder's products to int8 while it trains."}

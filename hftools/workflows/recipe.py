@@ -104,7 +104,7 @@ class Recipe:
         device = torch.device("cpu") if given["use_cpu"] else best_device()
         precision_chosen = given.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         flags["bf16"] = has_bf16(device) and not precision_chosen
-        flags["int8_forward"] = device.type == "cpu" and int8_is_quickest()
+        flags.setdefault("int8_forward", device.type == "cpu" and int8_is_quickest())
         # Other encoders may leave weights unused, as Longformer does its global attention. Looking for them is slow.
         flags["ddp_find_unused_parameters"] = config.model_type not in FAST_LAYERS
         return flags

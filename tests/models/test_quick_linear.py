@@ -58,7 +58,7 @@ def test_a_channel_that_is_always_large_costs_no_precision(layers):
     exact, _, inputs = layers
     inputs = inputs.detach() + 100 * (torch.arange(128) == 7)
     with torch.no_grad():
-        error = int8_linear(inputs, exact.weight, exact.bias) - exact(inputs)
+        error = int8_linear(inputs, exact.weight, exact.bias) - exact(inputs).flatten(0, 1)
         assert error.std() < 0.02 * exact(inputs).std((0, 1)).mean()
 
 
@@ -66,4 +66,15 @@ def test_a_channel_that_is_always_large_costs_no_precision(layers):
 def test_the_largest_products_do_not_overflow_whatever_shares_their_batch(size, neighbour):
     weight = torch.ones(128, 256)
     inputs = torch.tensor([[size, -size], [neighbour, -neighbour]])[..., None] * weight[0]
-    torch.testing.assert_close(int8_linear(inputs, weight, None), inputs @ weight.T, rtol=1e-4, atol=1e-9)
+    torch.testing.assert_close(int8_linear(inputs, weight, None), inputs.flatten(0, 1) @ weight.T, rtol=1e-4, atol=1e-9)
+
+
+@pytest.mark.parametrize("int8_forward", [False, True])
+@pytest.mark.parametrize("bf16", [False, True])
+def test_an_output_can_be_changed_in_place_as_longformer_does(layers, int8_forward, bf16):
+    exact, quick, inputs = layers
+    quicken_linears(quick, backward_share=0.5, int8_forward=int8_forward)
+    upstream = torch.randn(8, 50, 160) * (torch.arange(50) < 10)[:, None]
+    with torch.autocast("cpu", enabled=bf16):
+        drawn, wanted = (torch.autograd.grad(one(inputs).div_(8), inputs, upstream) for one in (quick, exact))
+    torch.testing.assert_close(drawn, wanted, atol=0.01 if bf16 else 1e-5, rtol=0)
