@@ -18,7 +18,7 @@ MIN_ROWS, MIN_WIDTH = 96, 128
 def quicken_linears(layers: nn.Module, backward_share: float, int8_forward: bool) -> None:
     for module in layers.modules():
         if type(module) is nn.Linear and min(module.weight.shape) >= MIN_WIDTH:
-            module.forward = QuickLinear(module, backward_share, int8_forward)  # type: ignore[method-assign]
+            module.forward = QuickLinear(module, backward_share, int8_forward)  # type: ignore[method-assign, assignment]
 
 
 def rounds(linear: nn.Module) -> bool:
