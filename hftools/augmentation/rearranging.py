@@ -27,9 +27,8 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
         return _with_added(corpus, [(text, harmless) for text in spanless], note)
     if harmless is None:
         note = "No label's name means harmless, so no posts were joined or added. Name one, as in --label_map kept=NOT."
-        return (
-            replace(corpus, notes=[*corpus.notes, note]) if settings.joined_share or settings.mention_share else corpus
-        )
+        is_missed = (settings.joined_share or settings.mention_share) and not corpus.left_out_label
+        return replace(corpus, notes=[*corpus.notes, note]) if is_missed else corpus
     joined, replaced = join_posts(texts, targets, harmless, settings.joined_share, token_limit, seed)
     note = f"Added {len(joined):,} long joined posts. {len(replaced):,} harmless posts are learnt only inside them."
     corpus = _with_added(corpus, joined, note, replaced)
