@@ -195,6 +195,9 @@ def main() -> None:
         peer = throughput(port, texts, arguments.seconds)
     with running(*serve) as (port, _):
         ours = throughput(port, texts, arguments.seconds)
+        start = time.perf_counter()
+        predictor.predict(texts)
+        ours["share_of_predict"] = ours["requests_per_second"] * (time.perf_counter() - start) / len(texts)
         latency = asyncio.run(added_latency(port, predictor.predict, texts, arguments.seconds))
     with running(*serve, "--queue_size", str(OVERLOAD_QUEUE)) as (port, server):
         overloaded = asyncio.run(overload(port, server, expected, label, arguments.overload_seconds))

@@ -98,12 +98,16 @@ def pad(rows: Sequence[Sequence[int] | np.ndarray], value: int, multiple: int = 
 
 def group_by_length(lengths: Sequence[int], tokens_per_batch: int, max_rows: int = sys.maxsize) -> list[list[int]]:
     """Row numbers in batches of like length, so that next to nothing is spent on padding."""
+    # About the padding that costs as much as one more batch. A runtime wants large batches because each call is dear.
+    max_padding = (tokens_per_batch / 128) ** 2
     batches: list[list[int]] = []
-    room = 0
+    room = width = padding = 0
     for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        if room == 0:
+        padding += width - lengths[row]
+        if room == 0 or padding > max_padding:
             batches.append([])
-            room = min(max(1, tokens_per_batch // max(lengths[row], 1)), max_rows)
+            width, padding = lengths[row], 0
+            room = min(max(1, tokens_per_batch // max(width, 1)), max_rows)
         batches[-1].append(row)
         room -= 1
     return batches

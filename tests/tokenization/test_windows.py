@@ -29,6 +29,11 @@ def test_batches_hold_each_row_once_within_their_budget(lengths, budget):
     assert all(len(batch) == 1 or len(batch) * max(lengths[row] for row in batch) <= budget for batch in batches)
 
 
+def test_a_few_posts_are_not_padded_to_a_long_one_unless_batches_are_dear():
+    assert group_by_length([20, 90, 21, 20], 384) == [[1], [2, 0, 3]]
+    assert group_by_length([20, 90, 21, 20], 32_768) == [[1, 2, 0, 3]]
+
+
 def test_a_post_past_the_limit_is_refused():
     with pytest.raises(UserError, match="1,000,000 characters"):
         Windower(TOKENIZER, 8, 8).split(["a" * (MAX_POST_CHARACTERS + 1)])
