@@ -38,6 +38,8 @@ class HateTrainingArguments(TrainingArguments):
     per_device_eval_batch_size: int = field(
         default=4096, metadata={"help": "The most posts in a validation batch. Batches are also limited in tokens."}
     )
+    # Not a flag: a refit stops where its rehearsal did best.
+    stop_at_epoch: float | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         require_at_least(self, class_weighting=0, early_stopping_patience=0, learning_rate=0, cycles=1)

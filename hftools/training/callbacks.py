@@ -1,9 +1,17 @@
-"""One progress bar."""
+"""The callbacks that HateTrainer adds."""
 
 import sys
 from typing import Any
 
-from transformers import ProgressCallback, TrainerControl, TrainerState, TrainingArguments
+from transformers import ProgressCallback, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+
+class StopAt(TrainerCallback):
+    def __init__(self, epoch: float) -> None:
+        self.epoch = epoch
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        control.should_training_stop |= round(state.epoch - self.epoch, 6) >= 0
 
 
 class OneBar(ProgressCallback):

@@ -35,7 +35,7 @@ from hftools.models.heads import find_head
 from hftools.models.opening import task_of
 from hftools.models.quick_linear import quicken_linears
 from hftools.training.arguments import CYCLICAL_MODES, HateTrainingArguments
-from hftools.training.callbacks import OneBar
+from hftools.training.callbacks import OneBar, StopAt
 from hftools.training.checkpoints import STATE_FILE, saving_to, step_of
 from hftools.training.cuda_graphs import MAX_TOKENS, GraphedStep
 from hftools.training.examples import PIECE_TOKENS, Collator, LengthSampler, TokenizedPosts, split_batch
@@ -103,6 +103,8 @@ class HateTrainer(Trainer):
         self.remove_callback(ProgressCallback)
         if not args.disable_tqdm:
             self.add_callback(OneBar)
+        if args.stop_at_epoch is not None:
+            self.add_callback(StopAt(args.stop_at_epoch))
         stops_early = any(isinstance(one, EarlyStoppingCallback) for one in self.callback_handler.callbacks)
         if args.early_stopping_patience and args.eval_strategy != "no" and not stops_early:
             self.add_callback(EarlyStoppingCallback(math.ceil(args.early_stopping_patience * self.evals_per_epoch())))

@@ -42,7 +42,7 @@ from hftools.workflows.language import flags_for_language
 from hftools.workflows.ownership import COMPARISON_FILE, METRICS_FILE, refuse_unless_ours
 from hftools.workflows.planning import SAMPLE_NOTICE, hub_destination, plan_runs, read_corpus
 from hftools.workflows.recipe import Recipe
-from hftools.workflows.refitting import StopAt, choices, follow_rehearsal
+from hftools.workflows.refitting import choices, follow_rehearsal
 from hftools.workflows.run import Run
 from hftools.workflows.training import find_recipe
 
@@ -195,8 +195,6 @@ def fit(recipe: Recipe, run: Run) -> tuple[HateTrainer | Baseline, dict[str, Any
         return fit_baseline(run.model.model, run.cleaning, run.corpus, run.training.seed), {}
     calibration = follow_rehearsal(run, run.rehearsal) if run.rehearsal else None
     trainer = recipe.train(run)
-    if run.rehearsal and not any(isinstance(one, StopAt) for one in trainer.callback_handler.callbacks):
-        raise UserError("--refit stops training through a callback. Pass `callbacks=run.callbacks` to the Trainer.")
     calibration = calibration or trainer.final_calibration()
     fold_into_head(trainer.model, calibration)
     return trainer, choices(trainer, calibration)

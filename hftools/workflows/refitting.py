@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from hftools.evaluation.scoring import PREDICTIONS_FILE, Calibration, Scored
 from hftools.training.trainer import HateTrainer
@@ -34,14 +33,6 @@ def rehearsed_metrics(rehearsal: Run) -> dict[str, Any]:
     return json.loads((rehearsal.folder.path / METRICS_FILE).read_bytes())
 
 
-class StopAt(TrainerCallback):
-    def __init__(self, epoch: float) -> None:
-        self.epoch = epoch
-
-    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        control.should_training_stop |= round(state.epoch - self.epoch, 6) >= 0
-
-
 def follow_rehearsal(run: Run, rehearsal: Run) -> Calibration:
     """Make the run stop where the rehearsal's best checkpoint was, and return that checkpoint's calibration.
 
@@ -49,7 +40,7 @@ def follow_rehearsal(run: Run, rehearsal: Run) -> Calibration:
     """
     chosen = rehearsed_metrics(rehearsal)["train"]
     run.training.num_train_epochs = rehearsal.training.num_train_epochs
-    run.callbacks = [*(run.callbacks or []), StopAt(chosen["chosen_epoch"])]
+    run.training.stop_at_epoch = chosen["chosen_epoch"]
     return Calibration(**{name: np.array(values) for name, values in chosen["calibration"].items()})
 
 

@@ -1,8 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from hftools.data.duplicates import duplicate_key
+from hftools.workflows.launch import launch
+from hftools.workflows.training import find_recipe
 from tests.runs import train
 from tests.tiny import sample_rows
 
@@ -52,3 +55,11 @@ def test_a_refit_is_tested_on_test_posts_that_it_did_not_learn(tmp_path):
     assert (len(seen["tested"]), seen["validated"]) == (metrics["test"]["examples"], [])
     # A nearest-neighbour model makes no mistake on the posts that it learnt.
     assert metrics["validation"]["accuracy"] < 1 and metrics["scores_from"] is None
+
+
+def test_a_recipe_that_passes_no_callbacks_still_stops_where_its_rehearsal_did_best(tmp_path):
+    recipe = find_recipe("hasoc_task1")
+    copied = replace(recipe, train=lambda run: recipe.train(replace(run, callbacks=None)))
+    flags = [*FLAGS, "--metric_for_best_model", "accuracy", "--refit", "--output_dir", tmp_path]
+    launch(copied, list(map(str, flags)))
+    assert json.loads((tmp_path / "metrics.json").read_bytes())["train"]["epochs"] < 8
