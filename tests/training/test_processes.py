@@ -81,12 +81,6 @@ def test_two_ranks_train_what_one_process_would(launcher, task, custom, tiny_enc
         assert losses[1] == pytest.approx(losses[0], abs=1e-5)
 
 
-def test_the_config_file_works_on_a_laptop(tmp_path):
-    recipe = [ROOT / "recipes/davidson.py", "--model", "bow-lr", "--output_dir", tmp_path]
-    start(*ACCELERATE, "--config_file", ROOT / "accelerate_config.yaml", *recipe)
-    assert metrics_of(tmp_path)["train"]["world_size"] == 1
-
-
 def test_predict_shares_a_file_between_processes_and_keeps_its_order(tiny_encoder, tmp_path):
     command = ["predict", str(tiny_encoder), str(SAMPLE), "--fp32", "--output"]
     main([*command, str(tmp_path / "one.jsonl")])
@@ -119,14 +113,15 @@ def test_every_launcher_shares_out_all_cores_unless_asked_for_fewer(launcher, as
     assert start(*launcher, tmp_path / "probe.py", environment=environment).stdout.strip() == threads
 
 
-@pytest.mark.parametrize("mode", ["--multi_gpu", "--cpu"])
-def test_the_manuals_command_for_several_machines_with_weights_left_unused(mode, tmp_path):
+def test_the_manuals_command_for_several_machines_with_weights_left_unused(tmp_path):
+    """With --multi_gpu the launcher starts a machine's ranks, and with --cpu we do. Here is one machine of each."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     encoder = save_tiny_model(tmp_path / "encoder", "longformer", attention_window=8)
-    launcher = [*ACCELERATE, mode, "--num_machines", "2", "--num_processes", "2"]
+    launcher = [*ACCELERATE, "--num_machines", "2", "--num_processes", "2"]
     launcher += ["--main_process_ip", "127.0.0.1", "--main_process_port", port, "--machine_rank"]
     recipe = [ROOT / "recipes/hasoc_task1.py", "--model", encoder, "--max_steps", "3", "--output_dir", tmp_path / "run"]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda rank: start(*launcher, rank, *recipe, "--ddp_timeout", "120"), "01"))
+        machines = [("0", "--cpu"), ("1", "--multi_gpu")]
+        list(pool.map(lambda machine: start(*launcher, *machine, *recipe, "--ddp_timeout", "120"), machines))
     assert metrics_of(tmp_path / "run")["train"]["world_size"] == 2

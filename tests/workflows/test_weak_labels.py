@@ -113,7 +113,13 @@ def test_the_mix_trains_on_no_held_out_post_and_knows_every_label_both_ways(real
     assert min((targets == 1).sum(0).min(), (targets == 0).sum(0).min()) > 100
 
 
-def test_the_recipe_trains_a_pair_on_the_mix_and_a_communitys_posts(real_data, teacher, tiny_encoder, tmp_path):
+@pytest.fixture
+def small_mix(real_data, monkeypatch):
+    sources = [source | {"cap": 100, "held_out_cap": 100} for source in KNOWN["english_mix"].sources]
+    monkeypatch.setitem(KNOWN, "english_mix", replace(KNOWN["english_mix"], sources=sources))
+
+
+def test_the_recipe_trains_a_pair_on_the_mix_and_a_communitys_posts(small_mix, teacher, tiny_encoder, tmp_path):
     rows = [f"post number {number} of ours,{'kept' if number % 3 else 'removed'}" for number in range(60)]
     (tmp_path / "ours.csv").write_text("\n".join(["text,label", *rows]))
     run = hftools.train(
