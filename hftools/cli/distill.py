@@ -2,6 +2,8 @@
 
 import argparse
 
+from hftools.garbage import collector_paused
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -15,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hftools.workflows.distillation import distill
+    with collector_paused():
+        from hftools.workflows.distillation import distill
 
     distill(arguments.model, arguments.flags)

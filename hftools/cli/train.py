@@ -2,6 +2,7 @@
 
 import argparse
 
+from hftools.garbage import collector_paused
 from hftools.workflows.training import RECIPES, find_recipe
 
 
@@ -11,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hftools.workflows.launch import launch
+    with collector_paused():
+        from hftools.workflows.launch import launch
 
     launch(find_recipe(arguments.recipe), arguments.flags)

@@ -1,37 +1,30 @@
 """The scikit-learn classifiers on TF-IDF, saved without pickle."""
 
 import json
-import warnings
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import skops.io
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
-from skops.io.exceptions import UntrustedTypesFoundException
 from tokenizers import Tokenizer
 
 from hftools.data.schema import UNKNOWN, Task
 from hftools.errors import UserError
 from hftools.evaluation.tallies import indicators
 from hftools.models.names import BASELINE_FILE
-from hftools.models.old_forests import add_missing_settings
 from hftools.tokenization.normalizer import Cleaning
 from hftools.tokenization.words import Vocabulary, count_words, word_tokenizer
 
 if TYPE_CHECKING:
     from hftools.data.corpus import Corpus
 
-_TRUSTED_TYPES = ["scipy.sparse._csr.csr_matrix", "sklearn.multiclass._ConstantPredictor", "sklearn.tree._tree.Tree"]
 _MAX_VOCABULARY = 50_000
 _NEIGHBOURS = 15
 _POSTS_AT_ONCE = 1000
@@ -59,10 +52,12 @@ class Baseline:
         return by_estimator[0] if len(by_estimator) == 1 else majority(by_estimator, self.task, self.labels)
 
     def save(self, folder: str | Path) -> None:
+        from hftools.models.estimator_files import save_fitted
+
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         fitted = {"row_of_word": self.row_of_word, "tfidf": self.tfidf, "estimators": self.estimators}
-        skops.io.dump(fitted, folder / BASELINE_FILE, compression=zipfile.ZIP_DEFLATED)
+        save_fitted(fitted, folder / BASELINE_FILE)
         self.tokenizer.save(str(folder / "tokenizer.json"))
         config = {
             "model_type": "hftools-sklearn",
@@ -76,15 +71,10 @@ class Baseline:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """Open a saved baseline, refusing any type that `save` does not write."""
+        from hftools.models.estimator_files import open_fitted
+
         folder = Path(folder)
-        try:
-            with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-                fitted = skops.io.load(folder / BASELINE_FILE, trusted=_TRUSTED_TYPES)
-        except (UntrustedTypesFoundException, zipfile.BadZipFile) as error:
-            raise UserError(f"{folder / BASELINE_FILE} is not a model that hftools saved: {error}") from error
-        for estimator in fitted["estimators"]:
-            add_missing_settings(estimator)
+        fitted = open_fitted(folder / BASELINE_FILE)
         config = json.loads((folder / "config.json").read_bytes())
         task = Task.named(config["problem_type"].removesuffix("_classification"))
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
