@@ -58,7 +58,7 @@ class Augmentation:
     joined_share: float = field(
         default=0.0,
         metadata={
-            "help": "Classifiers: add long joined posts, up to this share of the text. 0.25 for encoders; 0 is off."
+            "help": "Classifiers: learn up to this share of the text as long joined posts. 0.25 for encoders; 0 is off."
         },
     )
     mention_share: float = field(

@@ -22,19 +22,22 @@ HARMLESS_KEPT, HARMFUL_KEPT = 0.8, 0.9
 
 def join_posts(
     texts: Sequence[str], targets: Sequence[Any], harmless: Any, share: float, token_limit: int, seed: int
-) -> list[tuple[str, Any]]:
-    """Runs of harmless posts, every other one with a harmful post at a random place, up to `share` of the text."""
+) -> tuple[list[tuple[str, Any]], set[int]]:
+    """Runs of harmless posts, every other one with a harmful post at a random place, and the posts that they replace.
+
+    They hold up to `share` of the text. The harmless posts inside are not also learnt alone, so an epoch costs as much.
+    """
     if not share:
-        return []
+        return [], set()
     table = np.array(targets)
     harmful = ((table.round() != harmless) & (table != UNKNOWN)).reshape(len(table), -1).any(axis=1)
     if harmful.all() or not harmful.any():
-        return []
+        return [], set()
     sizes, longest = [len(text.encode()) + 1 for text in texts], token_limit * BYTES_PER_TOKEN
     ranked = [index for index in rank_by_harm(texts, harmful) if sizes[index] <= longest / 2]
     fillers, insults = [index for index in ranked if not harmful[index]], [index for index in ranked if harmful[index]]
     if not fillers or not insults:
-        return []
+        return [], set()
     random = Random(seed)
     fillers = fillers[: max(1, round(len(fillers) * HARMLESS_KEPT))]
     insults = insults[-max(1, round(len(insults) * HARMFUL_KEPT)) :]
@@ -42,7 +45,7 @@ def join_posts(
 
     joined: list[tuple[str, Any]] = []
     spare = max(sum(sizes[index] for index in fillers) / 2, SHARE_WHEN_SCARCE * sum(sizes))
-    budget = min(share * sum(sizes), spare)
+    replaced, budget = set(), min(share * sum(sizes), spare)
     while budget > 0 or len(joined) < MIN_JOINED:
         insult = [random.choice(insults)] if len(joined) % 2 else []
         wanted = MIN_BYTES * (longest / MIN_BYTES) ** random.random()
@@ -51,13 +54,16 @@ def join_posts(
         while (not parts or size < wanted) and size + sizes[index := next(supply)] <= longest:
             parts.append(index)
             size += sizes[index]
+        if budget > 0:
+            replaced.update(parts)
         place = random.randint(0, len(parts))
         parts[place:place] = insult
         target = table[insult[0]] if insult else np.array(harmless)
         target = np.where((table[parts] == UNKNOWN).any(axis=0) & (target.round() != 1), UNKNOWN, target)
         joined.append((" ".join(texts[index] for index in parts), target.tolist()))
         budget -= size
-    return joined
+    # They are still needed alone where they are scarce, or where a neighbour's unknown label would hide theirs.
+    return joined, replaced if 2 * len(replaced) < len(fillers) and UNKNOWN not in table else set()
 
 
 def rank_by_harm(texts: Sequence[str], harmful: np.ndarray) -> list[int]:

@@ -1,5 +1,6 @@
 """Training posts cut up, joined or written, to teach what the file's own posts do not show."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -28,8 +29,9 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
         note = "No label's name means harmless, so no posts were joined or added. Name one, as in --label_map kept=NOT."
         is_missed = (settings.joined_share or settings.mention_share) and not corpus.left_out_label
         return replace(corpus, notes=[*corpus.notes, note]) if is_missed else corpus
-    joined = join_posts(texts, targets, harmless, settings.joined_share, token_limit, seed)
-    corpus = _with_added(corpus, joined, f"Added {len(joined):,} long joined posts.")
+    joined, replaced = join_posts(texts, targets, harmless, settings.joined_share, token_limit, seed)
+    note = f"Added {len(joined):,} long joined posts. {len(replaced):,} harmless posts are learnt only inside them."
+    corpus = _with_added(corpus, joined, note, replaced)
     # `--augment identity` brings such sentences itself.
     if not settings.mention_share or "identity" in settings.methods or not corpus.is_english:
         return corpus
@@ -39,11 +41,11 @@ def rearrange(corpus: Corpus, settings: Augmentation, token_limit: int, seed: in
     return _with_added(replace(corpus, added_posts=MENTIONS_CREDIT), mentions, note)
 
 
-def _with_added(corpus: Corpus, added: list[tuple[str, Any]], note: str) -> Corpus:
+def _with_added(corpus: Corpus, added: list[tuple[str, Any]], note: str, replaced: Collection[int] = ()) -> Corpus:
     if not added:
         return corpus
     train = corpus.splits["train"]
-    rows = train.to_list()
+    rows = [row for index, row in enumerate(train.to_list()) if index not in replaced]
     rows += [
         {"id": f"rearranged-{number}", "text": text, corpus.task.column: target, "source": "rearranged"}
         for number, (text, target) in enumerate(added, len(rows))

@@ -3,7 +3,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from datasets import Dataset, DatasetDict
+from datasets import DatasetDict
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,24 +21,26 @@ TARGETS = [int(n % 4 == 0) for n in range(4000)]
 
 @given(st.integers(0, 99), st.sampled_from([32, 128, 512]))
 def test_a_joined_post_fits_the_model_and_is_harmful_exactly_when_a_part_is(seed, limit):
-    joined = join_posts(TEXTS[:200], TARGETS[:200], 0, 0.1, limit, seed)
+    joined, _ = join_posts(TEXTS[:200], TARGETS[:200], 0, 0.1, limit, seed)
     assert {target for _, target in joined} == {0, 1}
     for text, target in joined:
         assert text.count("clown") == target
         assert 0 < len(text.encode()) <= limit * BYTES_PER_TOKEN
 
 
-def test_joined_posts_hold_their_share_of_the_text_with_the_insult_anywhere():
-    joined = join_posts(TEXTS, TARGETS, 0, 0.2, 128, seed=0)
-    size = len(" ".join(text for text, _ in joined).encode())
-    assert size == pytest.approx(0.2 * len(" ".join(TEXTS).encode()), rel=0.02)
+def test_joining_loses_no_post_and_adds_little_text():
+    joined, replaced = join_posts(TEXTS, TARGETS, 0, 0.2, 128, seed=0)
+    learnt = " ".join([*(text for text, _ in joined), *(text for n, text in enumerate(TEXTS) if n not in replaced)])
+    assert replaced and not any(TARGETS[index] for index in replaced)
+    assert all(text in learnt for text in TEXTS)
+    assert len(learnt) < 1.03 * len(" ".join(TEXTS))
     places = [text.index("clown") / len(text) for text, target in joined if target]
     assert min(places) < 0.2 and max(places) > 0.8
 
 
 @pytest.mark.parametrize(("harmless", "share"), [(2, 0.1), (0, 0)])
 def test_nothing_is_joined_without_harmless_posts_or_a_share(harmless, share):
-    assert join_posts(TEXTS, TARGETS, harmless, share, 512, seed=0) == []
+    assert join_posts(TEXTS, TARGETS, harmless, share, 512, seed=0) == ([], set())
 
 
 @pytest.mark.parametrize("task", [Task.SINGLE_LABEL, Task.MULTI_LABEL, Task.TAGGING])
@@ -50,24 +52,13 @@ def test_only_the_training_split_is_rearranged(task):
     assert rearranged.train_posts is corpus.splits["train"]
 
 
-def test_every_post_is_still_learnt_alone():
-    corpus = load_corpus(DataArguments(), Task.SINGLE_LABEL)
-    labels, train = corpus.labels, corpus.splits["train"]
-    rows = [
-        {"id": text, "text": text, "label": labels.index("HOF" if harmful else "NOT"), "source": "ours"}
-        for text, harmful in zip(TEXTS, TARGETS, strict=True)
-    ]
-    plenty = replace(corpus, splits=DatasetDict({**corpus.splits, "train": Dataset.from_list(rows, train.features)}))
-    learnt = rearrange(plenty, Augmentation(joined_share=0.25), 128, seed=0).splits["train"].to_list()
-    assert learnt[: len(rows)] == rows != learnt
-
-
 def test_a_label_that_is_unknown_for_one_part_is_unknown_for_the_whole_unless_another_has_it():
     targets = [[target, UNKNOWN if n % 8 == 1 else 0] for n, target in enumerate(TARGETS)]
-    joined = join_posts(TEXTS, targets, [0, 0], 0.1, 64, seed=0)
+    joined, replaced = join_posts(TEXTS, targets, [0, 0], 0.1, 64, seed=0)
     for text, target in joined:
         unknown = any(int(number) % 8 == 1 for number in re.findall(r"\d+", text))
         assert target == [text.count("clown"), UNKNOWN if unknown else 0]
+    assert not replaced
 
 
 def test_labels_that_do_not_say_which_is_harmless_get_a_note():
