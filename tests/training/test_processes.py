@@ -81,6 +81,12 @@ def test_two_ranks_train_what_one_process_would(launcher, task, custom, tiny_enc
         assert losses[1] == pytest.approx(losses[0], abs=1e-5)
 
 
+def test_the_config_file_works_on_a_laptop(tmp_path):
+    recipe = [ROOT / "recipes/davidson.py", "--model", "bow-lr", "--output_dir", tmp_path]
+    start(*ACCELERATE, "--config_file", ROOT / "accelerate_config.yaml", *recipe)
+    assert metrics_of(tmp_path)["train"]["world_size"] == 1
+
+
 def test_predict_shares_a_file_between_processes_and_keeps_its_order(tiny_encoder, tmp_path):
     command = ["predict", str(tiny_encoder), str(SAMPLE), "--fp32", "--output"]
     main([*command, str(tmp_path / "one.jsonl")])
