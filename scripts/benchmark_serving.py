@@ -25,6 +25,8 @@ from hftools.data.posts import read_posts
 
 HOST = "127.0.0.1"
 CLIENTS = 32
+MANY_CLIENTS = 128
+ROUNDS = 5
 OVERLOAD_CLIENTS = 160
 OVERLOAD_QUEUE = 64
 REPLY_SECONDS = 60
@@ -125,6 +127,17 @@ def throughput(port: int, texts: list[str], seconds: float) -> dict:
     return asyncio.run(load(port, texts, CLIENTS, seconds))
 
 
+def share_of_predict(port: int, predict: Callable, texts: list[str], clients: int) -> float:
+    """The server's rate over that of one call on the same posts: the median of rounds in turns, since machines drift."""
+    shares = []
+    for _ in range(ROUNDS):
+        start = time.perf_counter()
+        predict(texts)
+        seconds = time.perf_counter() - start
+        shares.append(asyncio.run(load(port, texts, clients, seconds))["requests_per_second"] * seconds / len(texts))
+    return statistics.median(shares)
+
+
 async def added_latency(port: int, predict: Callable, texts: list[str], seconds: float) -> dict:
     """One client against direct calls on the same posts, in alternating rounds so that drift cancels."""
     direct: list[float] = []
@@ -195,9 +208,9 @@ def main() -> None:
         peer = throughput(port, texts, arguments.seconds)
     with running(*serve) as (port, _):
         ours = throughput(port, texts, arguments.seconds)
-        start = time.perf_counter()
-        predictor.predict(texts)
-        ours["share_of_predict"] = ours["requests_per_second"] * (time.perf_counter() - start) / len(texts)
+        ours["share_of_predict"] = {
+            clients: share_of_predict(port, predictor.predict, texts, clients) for clients in (CLIENTS, MANY_CLIENTS)
+        }
         latency = asyncio.run(added_latency(port, predictor.predict, texts, arguments.seconds))
     with running(*serve, "--queue_size", str(OVERLOAD_QUEUE)) as (port, server):
         overloaded = asyncio.run(overload(port, server, expected, label, arguments.overload_seconds))
