@@ -128,7 +128,7 @@ def throughput(port: int, texts: list[str], seconds: float) -> dict:
 
 
 def share_of_predict(port: int, predict: Callable, texts: list[str], clients: int) -> float:
-    """The server's rate over that of one call on the same posts: the median of rounds in turns, since machines drift."""
+    """The server's rate over that of one call on the same posts: the median of rounds, since machines drift."""
     shares = []
     for _ in range(ROUNDS):
         start = time.perf_counter()

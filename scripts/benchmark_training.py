@@ -14,13 +14,14 @@ from statistics import mean
 from hftools.reporting.summary import text_table
 
 ROOT = Path(__file__).parent.parent
+TAGGING = ("hate_spans", "tagging", "char_f1")
 JOBS = {
     "olid": ("hasoc_task1", "single_label", "macro_f1"),
     "davidson": ("davidson", "single_label", "macro_f1"),
     "edos": ("hasoc_task1", "single_label", "macro_f1"),
     "hatexplain": ("hasoc_task1", "single_label", "macro_f1"),
     "jigsaw": ("jigsaw", "multi_label", "macro_f1"),
-    "toxic_spans": ("hate_spans", "tagging", "char_f1"),
+    "toxic_spans": TAGGING,
 }
 
 
@@ -32,13 +33,14 @@ def seconds_to_reach(goal: float, score: str, history: list[dict]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", choices=JOBS, default="olid")
+    parser.add_argument("--spans", action="store_true", help="train taggers, on a set that also has labels")
     parser.add_argument("--model", default="distilbert")
     parser.add_argument("--contenders", default="tuned,hftools", help="any of tuned, untuned, hftools, unfrozen, lora")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--output_dir", type=Path, default=Path("runs/benchmark"))
     flags, shared = parser.parse_known_args()
 
-    recipe, task, score = JOBS[flags.dataset]
+    recipe, task, score = TAGGING if flags.spans else JOBS[flags.dataset]
     stock = [f"{ROOT}/scripts/stock_trainer.py", "--task", task]
     # As the README starts it. The peer is started with python, since this launcher would give it one core.
     ours = ["-m", "accelerate.commands.launch", f"{ROOT}/recipes/{recipe}.py", "--overwrite_output_dir"]
