@@ -1,5 +1,7 @@
 """Every score of a split, as plain JSON values."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 from seqeval.metrics import f1_score
@@ -81,7 +83,9 @@ def strict_span_f1(gold: list[list[str]], predicted: list[list[str]]) -> float:
     """seqeval's score. Its interval comes from counts of seqeval's entities, since it needs a thousand resamples."""
     if all(tag == OUTSIDE for post in gold for tag in post):
         return 0.0
-    return float(f1_score(gold, predicted, mode="strict", scheme=IOB2, zero_division=0))
+    # seqeval's use of np.append draws a warning that users can do nothing about.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return float(f1_score(gold, predicted, mode="strict", scheme=IOB2, zero_division=0))
 
 
 def span_scores(predictions: list[list[Span]], references: list[list[Span]], texts: list[str]) -> dict:
