@@ -38,7 +38,7 @@ class Partition:
         if shared := sum(item.key in validated for item in self.items["test"]):
             self.notes.append(f"Kept test posts that are also in the validation data: {shared:,}.")
         if known := keys_among(self.items["train"], self.history.learnt):
-            self.notes.append(f"Posts that --model has learnt from, which are not held out: {len(known):,}.")
+            self.notes.append(f"Posts that the earlier model has learnt from, which are not held out: {len(known):,}.")
         for split in ("test", "validation"):
             if lacking[split] and getattr(self.arguments, f"{split}_size"):
                 held, copies = self.draw(split, lacking[split])

@@ -34,6 +34,7 @@ from hftools.workflows.earlier_models import saved_metrics
 from hftools.workflows.launch import Recipe, launch
 from hftools.workflows.ownership import read_record
 from hftools.workflows.run import Run
+from hftools.workflows.teachers import quickened
 from hftools.workflows.training import RECIPES, find_recipe
 
 MAX_WORDS = 30_000
@@ -106,20 +107,25 @@ def train(source: str, run: Run) -> HateTrainer:
         model = build_student(run.spec, run.model, run.corpus, network, tokenizer)
 
     say(f"The teacher is scoring {len(texts):,} posts.")
-    if isinstance(teacher, Classifier):
-        targets = np.array(sharded(teacher.probabilities, texts))[:, columns].tolist()
-    else:
-        names = {teacher.labels[column]: label for column, label in zip(columns, run.corpus.labels, strict=True)}
-        targets = [
-            [Span(start=span["start"], end=span["end"], label=names[span["label"]]) for span in row["spans"]]
-            for row in sharded(teacher.predict, texts)
-        ]
-    lessons = Dataset.from_dict({"text": texts, run.corpus.task.column: targets})
+    with quickened(teacher, source, texts, run.model.trust_remote_code) as teacher:
+        targets = teacher_targets(teacher, texts, dict(zip(columns, run.corpus.labels, strict=True)))
+    taught = Dataset.from_dict({"text": texts, run.corpus.task.column: targets})
     trainer = HateTrainer(
-        model, run.training, lessons, run.corpus.splits["validation"], tokenizer, callbacks=run.callbacks
+        model, run.training, taught, run.corpus.splits["validation"], tokenizer, callbacks=run.callbacks
     )
     trainer.train(resume_from_checkpoint=run.checkpoint)
     return trainer
+
+
+def teacher_targets(teacher: Predictor, texts: list[str], labels: dict[int, str]) -> list:
+    """Each text's scores or spans. `labels` has the data's name for each of the teacher's columns that it uses."""
+    if isinstance(teacher, Classifier):
+        return np.array(sharded(teacher.probabilities, texts))[:, list(labels)].tolist()
+    names = {teacher.labels[column]: label for column, label in labels.items()}
+    return [
+        [Span(start=span["start"], end=span["end"], label=names[span["label"]]) for span in row["spans"]]
+        for row in sharded(teacher.predict, texts)
+    ]
 
 
 def teacher_columns(teacher: Predictor, corpus: Corpus) -> list[int]:

@@ -19,7 +19,7 @@ from hftools.errors import UserError
 from hftools.files.atomic import atomic_folder, refuse_existing_folder
 from hftools.files.options import TableOptions
 from hftools.inference.loading import find_tagger, open_screen, refuse_unless_checkpoint
-from hftools.inference.network import Network
+from hftools.inference.network import Network, Signature
 from hftools.inference.onnx_copy import CHECKSUM_FILE, checksums
 from hftools.inference.onnx_runtime import FORMAT_VERSION, GRAPH_FILE, open_export
 from hftools.inference.predictors import predictor_for
@@ -87,23 +87,8 @@ def export_model(
 ) -> Agreement:
     refuse_existing_folder(output)
     refuse_unless_checkpoint(source)
-    model, tokenizer, signature = open_for_inference(source, trust_remote_code)
-    original = to_network(model, tokenizer, signature, device="cpu", fp32=True)
-    # The shortest and the longest posts are where a trace that froze a shape goes wrong.
-    extremes = ["", " ".join(texts)[:4000]]
-    expected = original.probability_tables(texts + extremes)
-    if not fp32:
-        # Half of the posts set the ranges, so that the check also holds posts which did not.
-        quantize(model, lambda: original.probability_tables(texts[::2][:300] + extremes + posts_to_check(None)[::3]))
-
     with atomic_folder(output) as folder:
-        trace(original, model, folder / GRAPH_FILE)
-        original.windower.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-        tokens_per_batch = min(original.runtime.tokens_per_batch, 384 if find_encoder(model) else 2048)
-        described = {"format": FORMAT_VERSION, "signature": asdict(signature), "tokens_per_batch": tokens_per_batch}
-        write_json(folder / EXPORT_FILE, described)
-        agreement = check(open_export(folder), texts + extremes, expected)
-        write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
+        signature, agreement = export_network(source, folder, texts, fp32, trust_remote_code)
         verdict = str(agreement)
         if screen:
             export_model(screen, folder / SCREEN_FOLDER, texts, fp32, trust_remote_code)
@@ -113,6 +98,29 @@ def export_model(
         if tagger := find_tagger(source):
             say(f"Its tagger: {export_model(str(tagger), folder / TAGGER_FOLDER, texts, fp32, trust_remote_code)}")
     return agreement
+
+
+def export_network(
+    source: str, folder: Path, texts: list[str], fp32: bool, trust_remote_code: bool
+) -> tuple[Signature, Agreement]:
+    """Write and check one checkpoint's graph and tokenizer: an export, but for its card, screen and tagger."""
+    model, tokenizer, signature = open_for_inference(source, trust_remote_code)
+    original = to_network(model, tokenizer, signature, device="cpu", fp32=True)
+    # The shortest and the longest posts are where a trace that froze a shape goes wrong.
+    extremes = ["", " ".join(texts)[:4000]]
+    expected = original.probability_tables(texts + extremes)
+    if not fp32:
+        # Half of the posts set the ranges, so that the check also holds posts which did not.
+        quantize(model, lambda: original.probability_tables(texts[::2][:300] + extremes + posts_to_check(None)[::3]))
+
+    trace(original, model, folder / GRAPH_FILE)
+    original.windower.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    tokens_per_batch = min(original.runtime.tokens_per_batch, 384 if find_encoder(model) else 2048)
+    described = {"format": FORMAT_VERSION, "signature": asdict(signature), "tokens_per_batch": tokens_per_batch}
+    write_json(folder / EXPORT_FILE, described)
+    agreement = check(open_export(folder), texts + extremes, expected)
+    write_json(folder / EXPORT_FILE, described | {"int8": not fp32, "agreement": asdict(agreement)})
+    return signature, agreement
 
 
 def set_screen_level(folder: Path, level: float, texts: list[str]) -> str:

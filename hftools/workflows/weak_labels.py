@@ -16,6 +16,7 @@ from hftools.data.schema import UNKNOWN
 from hftools.inference.loading import load
 from hftools.inference.predictors import Classifier
 from hftools.inference.sharding import sharded
+from hftools.workflows.teachers import quickened
 
 TEACHER = "unitary/toxic-bert"
 # Not hate, which it takes any mention of a group for.
@@ -93,9 +94,10 @@ def implied(targets: np.ndarray, labels: list[str]) -> np.ndarray:
 def teacher_scores(texts: list[str]) -> np.ndarray:
     if new := [text for text in dict.fromkeys(texts) if text not in _TEACHER_SCORES]:
         say(f"{TEACHER} is labelling {len(new):,} posts.")
-        teacher = load(TEACHER)
-        assert isinstance(teacher, Classifier)
-        scores = np.array(sharded(teacher.probabilities, list(map(without_groups, new))))
+        shown = list(map(without_groups, new))
+        with quickened(load(TEACHER), TEACHER, shown, trust_remote_code=False) as teacher:
+            assert isinstance(teacher, Classifier)
+            scores = np.array(sharded(teacher.probabilities, shown))
         # Rounded, so that the last bits of another machine's arithmetic seldom keep a run from resuming.
         _TEACHER_SCORES.update(zip(new, scores[:, list(map(teacher.labels.index, TAUGHT))].round(2), strict=True))
     return np.array([_TEACHER_SCORES[text] for text in texts]).reshape(-1, len(TAUGHT))
